@@ -1,0 +1,25 @@
+"""Errors that the user can put right. Commands print them without a traceback."""
+
+
+class InputError(ValueError):
+    """A file, folder or setting cannot be used; the message says which and why."""
+
+
+class ImageError(InputError):
+    """One image cannot be scored."""
+
+    def __init__(self, message: str, reason: str = "") -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+def require(condition: object, message: str) -> None:
+    """Raise :class:`InputError` with ``message`` unless ``condition`` holds."""
+    if not condition:
+        raise InputError(message)
+
+
+def some(names: list[str], most: int = 5) -> str:
+    """Join the first few names for a message, and count the rest."""
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
