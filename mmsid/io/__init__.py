@@ -1,0 +1,1 @@
+"""Images, manifests and predictions on disk. Nothing here imports torch."""

@@ -1,0 +1,54 @@
+"""Read a CSV manifest of labelled images."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from mmsid.errors import InputError
+from mmsid.io.labels import SPLIT_NAMES, label_named
+from mmsid.io.tables import read_table
+
+_COLUMNS = {
+    "path": ("path", "img_path", "image_path", "file_path", "filename", "file_name", "file"),
+    "label": ("label",),
+    "subset": ("subset", "generator", "source"),
+    "split": ("split",),
+}
+_NUMBER = re.compile(r"([01])([.,]0+)?")
+
+
+class ManifestRow(NamedTuple):
+    """One image. ``split`` is None where the manifest has no such column."""
+
+    line: int
+    path: str
+    label: int
+    subset: str
+    split: str | None
+
+
+def read_manifest(path: Path) -> Iterator[ManifestRow]:
+    """Yield a manifest's rows, and name the line of the first bad one."""
+    for line, cells in read_table(path, _COLUMNS, required=("path", "label")):
+        try:
+            if not cells["path"]:
+                raise ValueError("the path is empty")
+            file = cells["path"].replace("\\", "/")
+            split = _split(cells["split"]) if "split" in cells else None
+            yield ManifestRow(line, file, _label(cells["label"]), cells.get("subset", ""), split)
+        except ValueError as error:
+            raise InputError(f"{path}, line {line}: {error}.") from None
+
+
+def _label(text: str) -> int:
+    label = int(text[0]) if _NUMBER.fullmatch(text) else label_named(text)
+    if label is None:
+        raise ValueError(f"the label '{text}' is not real, fake, 0 (real) or 1 (fake)")
+    return label
+
+
+def _split(text: str) -> str:
+    if text.lower() not in SPLIT_NAMES:
+        raise ValueError(f"the split '{text}' is not train, val or test")
+    return SPLIT_NAMES[text.lower()]

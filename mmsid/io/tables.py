@@ -1,0 +1,70 @@
+"""Read a CSV table as people and spreadsheets save it."""
+
+import csv
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TextIO
+
+from mmsid.errors import InputError, require
+
+_SEPARATORS = ",;\t|"
+_MOST_LINES_ABOVE_HEADER = 50
+
+
+def read_table(
+    path: Path, columns: Mapping[str, Sequence[str]], required: Sequence[str]
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """Yield each row's line number and its trimmed cells, by column.
+
+    The header is the first line that holds the required columns, under any common separator
+    and in any letter case. Titles above it, empty rows and repeats of it are passed over.
+
+    Args:
+        path: A UTF-8 file.
+        columns: For each column wanted, its headings, the preferred one first.
+        required: The columns that the table must have.
+    """
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            above, separator, header = _find_header(path, file, columns, required)
+            places = _places(header, columns)
+            for place in places.values():
+                name = header[place]
+                require(header.count(name) == 1, f"{path} has two columns named '{name}'.")
+            rows = csv.reader(file, delimiter=separator, skipinitialspace=True)
+            for row in rows:
+                line = above + rows.line_num
+                cells = [cell.strip() for cell in row] + [""] * (len(header) - len(row))
+                if not any(cells) or (cells[0].lower() == header[0] and _headings(row) == header):
+                    continue
+                if any(cells[len(header) :]):
+                    raise InputError(
+                        f"{path}, line {line}: more cells than the header has. "
+                        f"Put quotes around a value that holds {separator!r}."
+                    )
+                yield line, {name: cells[place] for name, place in places.items()}
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
+    except (OSError, csv.Error) as error:
+        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from error
+
+
+def _find_header(
+    path: Path, file: TextIO, columns: Mapping[str, Sequence[str]], required: Sequence[str]
+) -> tuple[int, str, list[str]]:
+    for number, line in enumerate(itertools.islice(file, _MOST_LINES_ABOVE_HEADER), 1):
+        for separator in _SEPARATORS:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            if _places(_headings(cells), columns).keys() >= set(required):
+                return number, separator, _headings(cells)
+    raise InputError(f"{path} has no header row with the columns {' and '.join(required)}.")
+
+
+def _headings(cells: list[str]) -> list[str]:
+    return ["_".join(cell.lower().split()) for cell in cells]
+
+
+def _places(header: list[str], columns: Mapping[str, Sequence[str]]) -> dict[str, int]:
+    found = {name: [h for h in headings if h in header] for name, headings in columns.items()}
+    return {name: header.index(headings[0]) for name, headings in found.items() if headings}

@@ -1,0 +1,1 @@
+"""Array and tensor maths. Nothing here imports OpenMMLab."""

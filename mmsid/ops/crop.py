@@ -1,0 +1,34 @@
+"""Crops of HWC arrays. They never resample; a small image is padded with black."""
+
+import numpy as np
+
+
+def center_crop(img: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Cut ``size`` (height, width) from the middle, rounding exactly as torchvision does."""
+    top, left = (
+        round((have - want) / 2) if have >= want else -((want - have) // 2)
+        for have, want in zip(img.shape[:2], size, strict=True)
+    )
+    return _window(img, top, left, size)
+
+
+def crop_at(img: np.ndarray, size: tuple[int, int], position: tuple[float, float]) -> np.ndarray:
+    """Cut ``size`` at a position in [0, 1) down and across the range of possible crops.
+
+    An image that is smaller than the crop lands whole at that position on a black canvas.
+    """
+    top, left = (
+        min(have - want, 0) + int(share * (abs(have - want) + 1))
+        for have, want, share in zip(img.shape[:2], size, position, strict=True)
+    )
+    return _window(img, top, left, size)
+
+
+def _window(img: np.ndarray, top: int, left: int, size: tuple[int, int]) -> np.ndarray:
+    inside = img[max(top, 0) : top + size[0], max(left, 0) : left + size[1]]
+    if inside.shape[:2] == size:
+        return np.ascontiguousarray(inside)
+    canvas = np.zeros((*size, *img.shape[2:]), img.dtype)
+    row, column = max(-top, 0), max(-left, 0)
+    canvas[row : row + inside.shape[0], column : column + inside.shape[1]] = inside
+    return canvas

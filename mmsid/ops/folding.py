@@ -1,0 +1,50 @@
+"""A convolution, its batch norm, a shortcut and a ReLU as one step."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+class FoldedConvNorm:
+    """Folds the norm's running statistics into the weights, for scoring without gradients.
+
+    The weights are copied on construction, and a call may overwrite ``shortcut``.
+    """
+
+    def __init__(self, conv: nn.Conv2d, norm: nn.BatchNorm2d, relu: bool = True) -> None:
+        self.conv, self.relu = conv, relu
+        assert norm.running_mean is not None
+        assert norm.running_var is not None
+        scale = norm.weight * torch.rsqrt(norm.running_var + norm.eps)
+        self.weight = conv.weight * scale[:, None, None, None]
+        self.bias = norm.bias - norm.running_mean * scale
+        device = self.weight.device.type
+        if torch.is_autocast_enabled(device):
+            dtype = torch.get_autocast_dtype(device)
+            self.weight, self.bias = self.weight.to(dtype), self.bias.to(dtype)
+        self.on_onednn = device == "cpu" and _onednn_takes(self.weight.dtype)
+
+    def __call__(self, x: Tensor, shortcut: Tensor | None = None) -> Tensor:
+        conv, x = self.conv, x.to(self.weight.dtype)
+        if not self.on_onednn:
+            out = F.conv2d(
+                x, self.weight, self.bias, conv.stride, conv.padding, conv.dilation, conv.groups
+            )
+            out = out if shortcut is None else out.add_(shortcut)
+            return out.relu_() if self.relu else out
+        # These are the kernels that torch.compile emits. F.conv2d adds and clips in passes of
+        # their own, and on one thread it sends 1x1 kernels to a slower matrix product.
+        args = (x, self.weight, self.bias, conv.padding, conv.stride, conv.dilation, conv.groups)
+        activation = "relu" if self.relu else "none"
+        if shortcut is None:
+            return torch.ops.mkldnn._convolution_pointwise(*args, activation, [], None)
+        fused = torch.ops.mkldnn._convolution_pointwise_.binary
+        return fused(shortcut, *args, "add", 1.0, activation, [], None)
+
+
+def _onednn_takes(dtype: torch.dtype) -> bool:
+    if not torch.backends.mkldnn.is_available():
+        return False
+    if dtype == torch.bfloat16:
+        return bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    return dtype == torch.float32
