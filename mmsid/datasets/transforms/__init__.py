@@ -1,0 +1,29 @@
+"""Transforms of ``results['img']``, an HWC uint8 array."""
+
+from mmsid.datasets.transforms.geometry import (
+    CenterCrop,
+    RandomCrop,
+    RandomFlip,
+    RandomRescale,
+    RandomRotation,
+)
+from mmsid.datasets.transforms.loading import LoadImage
+from mmsid.datasets.transforms.pixels import (
+    ColorJitter,
+    RandomGaussianBlur,
+    RandomJPEG,
+    RandomMask,
+)
+
+__all__ = [
+    "CenterCrop",
+    "ColorJitter",
+    "LoadImage",
+    "RandomCrop",
+    "RandomFlip",
+    "RandomGaussianBlur",
+    "RandomJPEG",
+    "RandomMask",
+    "RandomRescale",
+    "RandomRotation",
+]

@@ -1,0 +1,23 @@
+"""The parts of a detector, for MMPretrain's ``ImageClassifier``."""
+
+from mmsid.models.backbones.safe_resnet import SAFEResNet
+from mmsid.models.data_preprocessors.base import PixelPreprocessor
+from mmsid.models.data_preprocessors.features import (
+    DCTPreprocessor,
+    DWTPreprocessor,
+    EdgePreprocessor,
+    FFTPreprocessor,
+    NPRPreprocessor,
+)
+from mmsid.models.heads.sid_head import SIDHead
+
+__all__ = [
+    "DCTPreprocessor",
+    "DWTPreprocessor",
+    "EdgePreprocessor",
+    "FFTPreprocessor",
+    "NPRPreprocessor",
+    "PixelPreprocessor",
+    "SAFEResNet",
+    "SIDHead",
+]
