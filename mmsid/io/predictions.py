@@ -2,18 +2,21 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from mmsid.io.atomic import write_atomically
 from mmsid.io.labels import CLASSES
 
-THRESHOLD = 0.5
 COLUMNS = ("path", "score", "logit", "verdict", "error", "model", "label", "subset", "padded")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def is_fake(logit: Any) -> Any:
+    """Whether a logit, or each in an array, means a score over 0.5. A tie is called real."""
+    return logit > 0
 
 
 class Prediction(NamedTuple):
@@ -29,25 +32,40 @@ class Prediction(NamedTuple):
     @property
     def score(self) -> float | None:
         """The sigmoid of the logit, in double precision so that it saturates late."""
-        return None if self.logit is None else float(np.exp(-np.logaddexp(0, -self.logit)))
+        if self.logit is None:
+            return None
+        odds = math.exp(-abs(self.logit))
+        return (1 if self.logit > 0 else odds) / (1 + odds)
 
     @property
     def verdict(self) -> str | None:
-        score = self.score
-        return None if score is None else CLASSES[score > THRESHOLD]
+        return None if self.logit is None else CLASSES[int(is_fake(self.logit))]
+
+    def checked(self) -> "Prediction":
+        """This row with either a finite logit or an error, never both and never neither."""
+        if self.error:
+            return self._replace(logit=None)
+        if self.logit is None or not math.isfinite(self.logit):
+            return self._replace(logit=None, error=f"the model's logit is {self.logit}")
+        return self
 
 
 def write_predictions(path: str | Path, predictions: Iterable[Prediction], model: str) -> None:
-    """Write a CSV file whose text a spreadsheet does not take for formulas."""
+    """Write a CSV file whose text a spreadsheet does not take for formulas.
+
+    A file name that is not UTF-8 keeps its bytes, so that it still names its file.
+    """
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(COLUMNS)
-    for row in predictions:
-        result = (row.score, row.logit, row.verdict, _inert(row.error), _inert(model))
-        known = (row.label, _inert(row.subset), int(row.padded))
+    model = _inert(model)
+    for row in map(Prediction.checked, predictions):
+        logit = None if row.logit is None else float(row.logit)
+        result = (row.score, logit, row.verdict, _inert(row.error), model)
+        known = (int(row.label), _inert(row.subset), int(row.padded))
         writer.writerow((_inert(row.path, prefix="./"), *result, *known))
     write_atomically(path, text.getvalue().encode(errors="surrogateescape"))
 
 
 def _inert(text: str, prefix: str = "'") -> str:
-    return prefix + text if text.startswith(_FORMULA_STARTS) else text
+    return prefix + text if text.lstrip().startswith(_FORMULA_STARTS) else text
