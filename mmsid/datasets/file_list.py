@@ -1,0 +1,68 @@
+"""A list of millions of labelled files that costs little more than their names."""
+
+import bisect
+import itertools
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Group(NamedTuple):
+    """Files of one label and subset, named relative to one folder."""
+
+    folder: str
+    names: np.ndarray
+    label: int
+    subset: str
+
+
+@dataclass
+class Listing:
+    """What a search for images found, and what the user should hear about it.
+
+    Attributes:
+        groups: The labelled images.
+        absent: The benchmarks and subsets that were asked for and not found.
+        warnings: Whole sentences.
+        other_files: The number of files that are not images.
+    """
+
+    groups: list[Group] = field(default_factory=list)
+    absent: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    other_files: int = 0
+
+
+def pack(names: Iterable[bytes]) -> np.ndarray:
+    """Sort file names into one array, which forked workers read without copying it."""
+    return np.array(sorted(names), dtype=np.bytes_)
+
+
+class FileList(Sequence[dict[str, Any]]):
+    """Stands in for MMEngine's list of dicts, and makes each dict when it is asked for."""
+
+    def __init__(self, groups: Iterable[Group]) -> None:
+        self._groups = list(groups)
+        self._starts = [0, *itertools.accumulate(len(group.names) for group in self._groups)]
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Every file's label."""
+        labels = np.array([group.label for group in self._groups], dtype=np.uint8)
+        return labels.repeat(np.diff(self._starts))
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __getitem__(self, index: int | slice) -> Any:
+        place = range(len(self))[index]
+        if isinstance(place, range):
+            return [self[each] for each in place]
+        number = bisect.bisect_right(self._starts, place) - 1
+        group = self._groups[number]
+        name = os.fsdecode(group.names[place - self._starts[number]])
+        path = os.path.join(group.folder, name)
+        return {"img_path": path, "gt_label": group.label, "subset": group.subset}

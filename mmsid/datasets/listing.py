@@ -1,0 +1,67 @@
+"""Turn a dataset's settings into its list of files, or say why there is none."""
+
+import os
+from pathlib import Path
+
+from mmsid.datasets.benchmarks import Benchmarks, find_benchmarks, list_benchmarks
+from mmsid.datasets.file_list import Listing
+from mmsid.datasets.folders import list_tree
+from mmsid.datasets.manifests import list_manifest
+from mmsid.datasets.walk import read_folder
+from mmsid.errors import require, some
+
+
+def list_images(
+    data_root: str, ann_file: str, split: str, benchmarks: Benchmarks | None
+) -> Listing:
+    """List at least one image. The arguments are those of ``SIDDataset``."""
+    require(split in ("train", "val", "test"), f"split must be train, val or test, not {split!r}.")
+    require(data_root or ann_file, "Say where the images are, with --data-root or data_root.")
+    root = Path(data_root).expanduser()
+    require(os.path.exists(root), f"{root} does not exist. Point --data-root at your images.")
+    if root.is_dir() and not ann_file:
+        if benchmarks:
+            return _list_wanted(root, split, benchmarks)
+        return _list_everything(root, split)
+
+    require(not benchmarks, "This config selects benchmarks, so it needs a folder, not a manifest.")
+    if ann_file:
+        require(root.is_dir(), f"With ann_file, data_root must be a folder, and {root} is not.")
+        manifest = root / Path(ann_file).expanduser()
+        base = root if data_root else manifest.parent
+        return list_manifest(manifest, base, split, needs_splits=False)
+    require(root.suffix.lower() in (".csv", ".tsv"), f"{root} is not a folder or a .csv file.")
+    return list_manifest(root, root.parent, split, needs_splits=split != "test")
+
+
+def _list_wanted(root: Path, split: str, benchmarks: Benchmarks) -> Listing:
+    listing = list_benchmarks(root, split, benchmarks)
+    first, subsets = next(iter(benchmarks.items()))
+    example = Path(first, split, subsets[0] if subsets else "", "1_fake")
+    require(
+        listing.groups,
+        f"{root} has no {split} images of {some(listing.absent)}. It needs a folder or link "
+        f"for each benchmark, as in {example}. {_holdings(root)}",
+    )
+    require(
+        split == "test" or not listing.absent,
+        f"{root} lacks the {split} images of {some(listing.absent)}.",
+    )
+    return listing
+
+
+def _list_everything(root: Path, split: str) -> Listing:
+    found = find_benchmarks(root)
+    listing = list_benchmarks(root, split, found) if found else list_tree(root, split)
+    listing.absent.clear()  # Nothing was asked for.
+    require(
+        listing.groups,
+        f"{root} has no {split} images. They belong in {Path(split, 'real')} and "
+        f"{Path(split, 'fake')}. {_holdings(root)}",
+    )
+    return listing
+
+
+def _holdings(root: Path) -> str:
+    children = read_folder(root).children
+    return f"Its folders are: {some(children, most=8)}." if children else "It has no folders."
