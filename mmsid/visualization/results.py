@@ -23,7 +23,7 @@ _TITLES = {
 _MARKS = {
     "*": f"Under {FEW} images of a class: too few to rely on.",
     "+": "Scored against the shared reals.",
-    "!": "Incomplete: a subset is absent or has no scored image. Do not compare with a paper.",
+    "!": "Incomplete: a subset is absent or wholly broken. Do not compare with a paper.",
     "~": "Each mean leaves out the subsets that show a dash in its column.",
 }
 Entry = Mapping[str, Any]
@@ -151,13 +151,12 @@ def _footnotes(rows: list[Row], groups: list[list[Column]], unequal: bool) -> li
     if any(DASH in row.cells.values() for row in rows):
         notes.append((DASH, "Undefined: a class has no scored image."))
     headings = {group[0].group for group in groups}
+    padded = "Padded" in headings
     general = {
         "Rates are in percent. An image is called fake when its score is over 0.5.": True,
-        "Classes are unequal, so read balanced accuracy and AUC first: a constant model "
-        "shows 50 on both.": unequal,
+        "Classes are unequal, so Bal.ACC and AUC lead: a constant model shows 50 on both.": unequal,
         "Figures under Paper are as reported by its authors, not measured here.": "Paper"
         in headings,
-        "Padded images were smaller than the crop. Where they are mostly of one class, the "
-        "padding can give the label away.": "Padded" in headings,
+        "Padded: smaller than the crop. Padding on one class can give the label away.": padded,
     }
     return notes + [("", text) for text, applies in general.items() if applies]

@@ -1,0 +1,40 @@
+import html
+import re
+
+from mmsid.io.predictions import Prediction
+from mmsid.visualization.report import render_report
+
+
+def cells(page):
+    """The text of each row of the table."""
+    return [
+        html.unescape(re.sub(r"<[^>]*>", " ", row)).split()
+        for row in re.findall(r"<tr.*?</tr>", page, re.DOTALL)
+    ]
+
+
+def test_the_page_holds_the_table_and_every_broken_file(summary_of):
+    broken = [Prediction(f"{i}.png", 1, "a", error="empty") for i in range(30)]
+    summary = summary_of({"a": (20, 60), "b": (20, 0)}, broken, absent=["Ojha"])
+    page = render_report(summary, "A run", ["Only a demo."], {"Model": "safe"})
+    _, header, a, b, *_ = cells(page)
+    assert header[:5] == ["Subset", "Bal.ACC", "AUC", "ACC", "AP"]
+    assert a == ["a", "50.0", "50.0", "75.0", "75.0", "0.0", "100.0", "20", "60", "0", "30"]
+    assert b[:5] == ["b", "-", "-", "0.0", "-"]
+    assert all(f">{row.path}<" in page for row in broken)
+    before_table = page[page.index("<body>") : page.index("<table>")]
+    assert all(text in before_table for text in ("A run", "Only a demo.", "safe", "Ojha"))
+
+
+def test_text_from_outside_stays_text(summary_of):
+    name = '<img src="x">\udcff'
+    broken = [Prediction(name, 0, name, error=name)]
+    summary = summary_of({f"{name}/{name}": (1, 1)}, broken, absent=[name])
+    page = render_report(summary, name, [name], {name: name}).encode().decode()
+    assert "<img" not in page
+    assert html.unescape(page).count(r'<img src="x">\xff') == 11
+
+
+def test_the_page_loads_nothing_else(summary_of):
+    page = render_report(summary_of({"a": (1, 1)}), "A run")
+    assert not re.search(r"src=|href=|url\(|@import|<script", page)
