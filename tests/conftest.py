@@ -1,9 +1,14 @@
 """Settings and fixtures for every test."""
 
+from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from PIL import Image
+
+CHECKOUT = Path(__file__).resolve().parents[1]
 
 settings.register_profile(
     "quick",
@@ -19,7 +24,19 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session")
 def corpus() -> Path:
     """The corpus of real and generated images, which is not part of the repository."""
-    path = Path(__file__).resolve().parents[2] / "shared" / "corpus"
+    path = CHECKOUT.parent / "shared" / "corpus"
     if not path.is_dir():
         pytest.skip("there is no shared/corpus beside the checkout")
     return path
+
+
+@pytest.fixture(scope="session")
+def photo() -> Callable[..., np.ndarray]:
+    """``photo(height, width)`` is a colour photograph from the sample, cut or tiled to size."""
+    with Image.open(CHECKOUT / "mmsid/sample/train/real/astronaut_256_0.webp") as image:
+        pixels = np.array(image.convert("RGB"))
+
+    def sized(height: int = 256, width: int = 256) -> np.ndarray:
+        return pixels[np.arange(height) % 256][:, np.arange(width) % 256].copy()
+
+    return sized

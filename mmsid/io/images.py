@@ -1,10 +1,12 @@
 """Decode an image file to the pixels that every command sees."""
 
+import contextlib
 import functools
 import os
+from collections.abc import Iterator
 
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from mmsid.errors import ImageError
 
@@ -40,7 +42,8 @@ def read_image(path: str | os.PathLike[str]) -> np.ndarray:
     try:
         if os.path.getsize(path) == 0:
             raise ValueError("the file is empty")
-        with Image.open(path, formats=_FORMATS) as image:
+        # Given a path, Pillow maps an uncompressed TIFF into memory, and garbles a rotated one.
+        with _strict(), open(path, "rb") as file, Image.open(file, formats=_FORMATS) as image:
             if min(image.size) < MIN_SIDE:
                 raise ValueError(f"{image.width}x{image.height} is under {MIN_SIDE} pixels a side")
             return _rgb(_as_stored(image))
@@ -58,11 +61,24 @@ def _register_heif() -> None:
     pillow_heif.register_heif_opener()
 
 
+@contextlib.contextmanager
+def _strict() -> Iterator[None]:
+    """Refuse truncated files even where other code has told Pillow to fill them in."""
+    lenient, ImageFile.LOAD_TRUNCATED_IMAGES = ImageFile.LOAD_TRUNCATED_IMAGES, False
+    try:
+        yield
+    finally:
+        if lenient:  # Writing back a False could undo another thread's restore.
+            ImageFile.LOAD_TRUNCATED_IMAGES = True
+
+
 def _as_stored(image: Image.Image) -> Image.Image:
-    """Undo the rotation that Pillow applies to TIFF, and to no other format, as it loads."""
-    if image.format != "TIFF":
-        return image
-    undo = _UNDO_ORIENTATION.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    """Undo the rotation that the TIFF and HEIF decoders, and no others, apply as they load."""
+    if image.format == "TIFF":
+        orientation = image.getexif().get(ExifTags.Base.Orientation)
+    else:
+        orientation = image.info.get("original_orientation")  # Only pillow-heif sets it.
+    undo = _UNDO_ORIENTATION.get(orientation or 1)
     return image if undo is None else image.transpose(undo)
 
 
