@@ -1,5 +1,8 @@
 """Errors that the user can put right. Commands print them without a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(ValueError):
     """A file, folder or setting cannot be used; the message says which and why."""
@@ -17,6 +20,18 @@ def require(condition: object, message: str) -> None:
     """Raise :class:`InputError` with ``message`` unless ``condition`` holds."""
     if not condition:
         raise InputError(message)
+
+
+@contextmanager
+def blame(advice: str) -> Iterator[None]:
+    """Turn what a library raises on a bad setting into an :class:`InputError`."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = str(error.args[0]) if isinstance(error, KeyError) and error.args else str(error)
+        raise InputError(f"{advice}: {cause or type(error).__name__}") from error
 
 
 def some(names: list[str], most: int = 5) -> str:

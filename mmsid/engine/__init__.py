@@ -1,0 +1,21 @@
+"""What MMEngine's runner needs to train and test a detector on today's PyTorch."""
+
+from mmsid.engine.hooks.broken_images import BrokenImagesHook
+from mmsid.engine.hooks.checkpoints import CheckpointHook
+from mmsid.engine.hooks.report import ReportHook
+from mmsid.engine.loops import TestLoop, ValLoop
+from mmsid.engine.optim import BF16OptimWrapper, GroupedOptimWrapperConstructor
+from mmsid.engine.runner import SIDRunner
+from mmsid.engine.schedulers import WarmupCosineLR
+
+__all__ = [
+    "BF16OptimWrapper",
+    "BrokenImagesHook",
+    "CheckpointHook",
+    "GroupedOptimWrapperConstructor",
+    "ReportHook",
+    "SIDRunner",
+    "TestLoop",
+    "ValLoop",
+    "WarmupCosineLR",
+]

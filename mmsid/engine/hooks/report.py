@@ -1,0 +1,59 @@
+"""Print a test's table, and write its metrics, predictions and report."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mmengine.dist import master_only
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+
+from mmsid.evaluation import SIDMetric
+from mmsid.io.atomic import write_atomically
+from mmsid.io.predictions import write_predictions
+from mmsid.registry import HOOKS
+from mmsid.visualization.report import render_report
+from mmsid.visualization.table import print_table
+
+
+@HOOKS.register_module()
+class ReportHook(Hook):
+    """Write ``metrics.json``, ``predictions.csv`` and ``report.html`` after a test.
+
+    The work folder holds the latest test's files, and each run's dated folder keeps its own.
+
+    Args:
+        out: One more place for the predictions.
+        notes: Sentences to show above the report's table.
+    """
+
+    priority = "LOW"
+
+    def __init__(self, out: str | None = None, notes: Sequence[str] = ()) -> None:
+        self.out, self.notes = out, notes
+
+    @master_only
+    def after_test_epoch(self, runner: Runner, metrics: Any = None) -> None:
+        metric = next((m for m in runner.test_evaluator.metrics if isinstance(m, SIDMetric)), None)
+        if metric is None:
+            return
+        model = runner.message_hub.get_info("model", runner.experiment_name)
+        facts = {
+            "model": model,
+            "config": Path(runner.cfg.filename or "").stem,
+            "data": Path(getattr(runner.test_dataloader.dataset, "data_root", "") or "").name,
+        }
+        facts = {name: value for name, value in facts.items() if value}
+        report = render_report(metric.summary, "mmsid test", self.notes, facts)
+        summary = json.dumps({**metric.summary, "model": model}, indent=2)
+        for folder in (runner.log_dir, runner.work_dir):
+            write_predictions(Path(folder, "predictions.csv"), metric.predictions, model)
+            write_atomically(Path(folder, "metrics.json"), summary.encode())
+            write_atomically(Path(folder, "report.html"), report.encode(errors="replace"))
+        if self.out:
+            write_predictions(self.out, metric.predictions, model)
+        runner.logger.info(
+            f"Wrote metrics.json, predictions.csv and report.html in {runner.work_dir}."
+        )
+        print_table(metric.summary)

@@ -1,0 +1,77 @@
+"""Read and write PyTorch files as plain data: tensors, numbers, text and their containers."""
+
+import io
+import pickle
+import re
+import warnings
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from mmsid.errors import InputError
+from mmsid.io.atomic import write_atomically
+
+# What SAFE's script and MMEngine's own runner pickle beside the weights. We need none of it.
+_IGNORED = (
+    "argparse.Namespace",
+    "builtins.getattr",
+    "mmengine.logging.history_buffer.HistoryBuffer",
+    "numpy.dtype",
+    "numpy.ndarray",
+    *(
+        f"numpy.{core}.multiarray.{name}"
+        for core in ("core", "_core")
+        for name in ("_reconstruct", "scalar")
+    ),
+)
+
+
+class _Ignored:
+    """Takes the place of a pickled object, so that none of that object's code runs."""
+
+    def __init__(self, *args: Any) -> None:
+        pass
+
+    def __setstate__(self, state: Any) -> None:
+        pass
+
+
+def save(content: dict[str, Any], path: Path) -> None:
+    """Write the whole file or leave the old one."""
+    buffer = io.BytesIO()
+    torch.save(content, buffer)
+    write_atomically(path, buffer.getvalue())
+
+
+def load(path: Path) -> Any:
+    """Read a file onto the CPU with PyTorch's restricted loader, which runs no code from it."""
+    try:
+        with path.open("rb") as file:
+            _verify_checksums(file)
+            stand_ins = [(_Ignored, name) for name in _IGNORED]
+            with (
+                torch.serialization.safe_globals([*stand_ins]),
+                warnings.catch_warnings(action="ignore"),
+            ):
+                return torch.load(file, map_location="cpu", weights_only=True)
+    except Exception as error:  # Unpickling a damaged file raises many kinds of error.
+        raise InputError(f"Cannot read the checkpoint {path}: {_reason(error)}.") from error
+
+
+def _verify_checksums(file: io.BufferedReader) -> None:
+    """PyTorch writes checksums and never reads them, so it would load altered weights."""
+    if zipfile.is_zipfile(file) and zipfile.ZipFile(file).testzip():
+        raise zipfile.BadZipFile
+    file.seek(0)
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return str(error.strerror)
+    if isinstance(error, pickle.UnpicklingError) and (
+        held := re.search(r"GLOBAL ([\w.]+)", str(error))
+    ):
+        return f"it holds {held[1]}, which is not plain data and could run code"
+    return "it is damaged, or not a PyTorch checkpoint"
