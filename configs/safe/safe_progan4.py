@@ -1,0 +1,51 @@
+# SAFE as in its paper.
+_base_ = [
+    "../_base_/models/safe.py",
+    "../_base_/datasets/progan4.py",
+    "../_base_/schedules/safe.py",
+    "../_base_/default_runtime.py",
+]
+
+# The paper's tables 1 to 5, which the test table shows beside this run's figures.
+test_evaluator = dict(
+    reported={
+        "ForenSynths/progan": dict(acc=99.9, ap=100.0),
+        "ForenSynths/stylegan": dict(acc=98.0, ap=99.9),
+        "ForenSynths/stylegan2": dict(acc=98.6, ap=100.0),
+        "ForenSynths/biggan": dict(acc=89.7, ap=95.9),
+        "ForenSynths/cyclegan": dict(acc=98.9, ap=99.8),
+        "ForenSynths/stargan": dict(acc=99.9, ap=100.0),
+        "ForenSynths/gaugan": dict(acc=91.5, ap=97.2),
+        "ForenSynths/deepfake": dict(acc=93.1, ap=97.5),
+        "ForenSynths": dict(acc=96.2, ap=98.8),
+        "Self-Synthesis/AttGAN": dict(acc=99.4, ap=100.0),
+        "Self-Synthesis/BEGAN": dict(acc=99.8, ap=100.0),
+        "Self-Synthesis/CramerGAN": dict(acc=99.7, ap=100.0),
+        "Self-Synthesis/InfoMaxGAN": dict(acc=99.6, ap=100.0),
+        "Self-Synthesis/MMDGAN": dict(acc=99.7, ap=100.0),
+        "Self-Synthesis/RelGAN": dict(acc=99.6, ap=100.0),
+        "Self-Synthesis/S3GAN": dict(acc=94.5, ap=100.0),
+        "Self-Synthesis/SNGAN": dict(acc=98.8, ap=100.0),
+        "Self-Synthesis/STGAN": dict(acc=99.9, ap=100.0),
+        "Self-Synthesis": dict(acc=99.0, ap=99.8),
+        "Ojha/dalle": dict(acc=97.5, ap=99.7),
+        "Ojha/glide_100_10": dict(acc=97.3, ap=99.4),
+        "Ojha/glide_100_27": dict(acc=95.8, ap=98.9),
+        "Ojha/glide_50_27": dict(acc=96.6, ap=99.2),
+        "Ojha/guided": dict(acc=82.4, ap=95.8),
+        "Ojha/ldm_100": dict(acc=98.8, ap=100.0),
+        "Ojha/ldm_200": dict(acc=98.8, ap=100.0),
+        "Ojha/ldm_200_cfg": dict(acc=98.7, ap=99.9),
+        "Ojha": dict(acc=95.7, ap=99.1),
+        "GenImage/Midjourney": dict(acc=95.3, ap=99.5),
+        "GenImage/stable_diffusion_v_1_4": dict(acc=99.4, ap=99.9),
+        "GenImage/stable_diffusion_v_1_5": dict(acc=99.3, ap=99.9),
+        "GenImage/ADM": dict(acc=82.1, ap=96.7),
+        "GenImage/Glide": dict(acc=96.3, ap=99.3),
+        "GenImage/wukong": dict(acc=98.2, ap=99.8),
+        "GenImage/VQDM": dict(acc=96.3, ap=99.6),
+        "GenImage/BigGAN": dict(acc=97.8, ap=99.8),
+        "GenImage": dict(acc=95.6, ap=99.3),
+        "mean": dict(acc=96.7, ap=99.3),
+    }
+)

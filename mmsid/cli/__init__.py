@@ -1,0 +1,37 @@
+"""The ``mmsid`` command. A subcommand imports torch when it runs, so help is quick."""
+
+import argparse
+import warnings
+from collections.abc import Sequence
+
+from mmsid import __version__
+from mmsid.cli import demo, test, train
+from mmsid.cli.failures import explain, report
+
+# OpenMMLab warns of these on import or in every run, and a user can do nothing about them.
+_NOISE = r"Fail to import ``MultiScaleDeformableAttention|Setting (OMP|MKL)_NUM_THREADS"
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command. The exit status is 0, or 2 when the user has something to put right."""
+    parser = argparse.ArgumentParser(prog="mmsid", description="Detect AI-generated images.")
+    parser.add_argument("--version", action="version", version=f"mmsid {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in (demo, train, test):
+        name = module.__name__.rpartition(".")[2]
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.add_argument("--debug", action="store_true", help="show an error's traceback")
+        command.set_defaults(run=module.run)
+    args = parser.parse_args(argv)
+    warnings.filterwarnings("ignore", _NOISE)
+    try:
+        args.run(args)
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        if args.debug or (message := explain(error)) is None:
+            raise
+        report(message)
+        return 2
+    return 0
