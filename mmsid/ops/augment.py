@@ -6,8 +6,7 @@ The colour operations round down as Pillow's do, since the detector reads the lo
 import cv2
 import numpy as np
 
-_LEVELS = np.arange(256, dtype=np.float32)
-_ROUND_DOWN = -0.499  # OpenCV rounds to nearest.
+_ROUND_DOWN = -0.4998  # OpenCV rounds to nearest; the rest is room for its fp32 error.
 
 
 def rotate(img: np.ndarray, degrees: float) -> np.ndarray:
@@ -19,12 +18,13 @@ def rotate(img: np.ndarray, degrees: float) -> np.ndarray:
 
 def adjust_brightness(img: np.ndarray, factor: float) -> np.ndarray:
     """Blend with black: 0 gives black and 1 the image itself."""
-    return _blend_with_level(img, 0, factor)
+    return cv2.convertScaleAbs(img, alpha=factor, beta=_ROUND_DOWN)
 
 
 def adjust_contrast(img: np.ndarray, factor: float, bgr: bool = False) -> np.ndarray:
     """Blend with the image's mean grey."""
-    return _blend_with_level(img, int(cv2.mean(_grey(img, bgr))[0] + 0.5), factor)
+    mean = int(cv2.mean(_grey(img, bgr))[0] + 0.5)
+    return cv2.addWeighted(img, factor, img, 0, (1 - factor) * mean + _ROUND_DOWN)
 
 
 def adjust_saturation(img: np.ndarray, factor: float, bgr: bool = False) -> np.ndarray:
@@ -64,8 +64,3 @@ def rescale(img: np.ndarray, factor: float) -> np.ndarray:
 
 def _grey(img: np.ndarray, bgr: bool) -> np.ndarray:
     return cv2.cvtColor(img, cv2.COLOR_BGR2GRAY if bgr else cv2.COLOR_RGB2GRAY)
-
-
-def _blend_with_level(img: np.ndarray, level: int, factor: float) -> np.ndarray:
-    table = level + np.float32(factor) * (_LEVELS - level)
-    return cv2.LUT(img, table.clip(0, 255).astype(np.uint8))

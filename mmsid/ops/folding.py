@@ -26,7 +26,8 @@ class FoldedConvNorm:
 
     def __call__(self, x: Tensor, shortcut: Tensor | None = None) -> Tensor:
         conv, x = self.conv, x.to(self.weight.dtype)
-        if not self.on_onednn:
+        shortcut = None if shortcut is None else shortcut.to(x.dtype)
+        if not (self.on_onednn and _is_channels_last(x)):
             out = F.conv2d(
                 x, self.weight, self.bias, conv.stride, conv.padding, conv.dilation, conv.groups
             )
@@ -35,15 +36,20 @@ class FoldedConvNorm:
         # These are the kernels that torch.compile emits. F.conv2d adds and clips in passes of
         # their own, and on one thread it sends 1x1 kernels to a slower matrix product.
         args = (x, self.weight, self.bias, conv.padding, conv.stride, conv.dilation, conv.groups)
-        activation = "relu" if self.relu else "none"
+        activation = "relu" if self.relu else None
         if shortcut is None:
-            return torch.ops.mkldnn._convolution_pointwise(*args, activation, [], None)
+            return torch.ops.mkldnn._convolution_pointwise(*args, activation or "none", [], None)
         fused = torch.ops.mkldnn._convolution_pointwise_.binary
         return fused(shortcut, *args, "add", 1.0, activation, [], None)
 
 
+def _is_channels_last(x: Tensor) -> bool:
+    """For other input, an empty batch included, the fused kernel falls back to one without bf16."""
+    return x.numel() > 0 and x.stride(1) == 1 and not x.is_contiguous()
+
+
 def _onednn_takes(dtype: torch.dtype) -> bool:
-    if not torch.backends.mkldnn.is_available():
+    if not (torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled):
         return False
     if dtype == torch.bfloat16:
         return bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
