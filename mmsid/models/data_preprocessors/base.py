@@ -1,6 +1,7 @@
 """Move a uint8 batch to the device and compute a feature there in fp32."""
 
 import inspect
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -31,17 +32,24 @@ class PixelPreprocessor(BaseDataPreprocessor):
 
     def forward(self, data: dict[str, Any], training: bool = False) -> dict[str, Any]:
         """Take ``inputs``, a uint8 NCHW batch or a list of CHW images, to the feature."""
-        inputs = data["inputs"]
-        batch = inputs if isinstance(inputs, Tensor) else torch.stack(list(inputs))
-        if batch.dtype != torch.uint8:
-            raise InputError(f"{type(self).__name__} takes uint8 images, not {batch.dtype}.")
-        batch = self.cast_data(batch)
+        batch = self.cast_data(self._batch(data["inputs"]))
         # Residuals are about 1/255 of the signal, which half precision would round away.
         with torch.autocast(batch.device.type, enabled=False):
             x = (batch.flip(1) if self.to_rgb else batch).float().div_(255)
             x = self.feature(x) if len(x) else x
         # The samples stay on the CPU: the head moves their labels in one piece.
         return {"inputs": x, "data_samples": data.get("data_samples")}
+
+    def _batch(self, inputs: Tensor | Sequence[Tensor]) -> Tensor:
+        name = type(self).__name__
+        if not isinstance(inputs, Tensor):
+            if len({image.shape for image in inputs}) > 1:
+                raise InputError(f"{name} takes images of one size: add a crop to the pipeline.")
+            inputs = torch.stack(list(inputs))
+        if inputs.dtype != torch.uint8 or inputs.ndim != 4 or inputs.shape[1] != 3:
+            found = f"{inputs.dtype} {tuple(inputs.shape)}"
+            raise InputError(f"{name} takes a uint8 batch of shape (N, 3, H, W), not {found}.")
+        return inputs
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from mmsid.registry import MODELS
 
 @MODELS.register_module()
 class SIDHead(BaseModule):
-    """Average pooling and a linear layer, always in fp32.
+    """Average pooling and a linear layer, which stay in fp32 under autocast.
 
     Two logits with cross entropy and one logit with binary cross entropy are the same model of
     the log-odds that an image is fake, so one loss and one prediction serve both.
@@ -44,7 +44,8 @@ class SIDHead(BaseModule):
     def pre_logits(self, feats: tuple[Tensor, ...]) -> Tensor:
         """The pooled features."""
         last = feats[-1]
-        return last.mean((2, 3), dtype=torch.float32) if last.ndim == 4 else last.float()
+        dtype = self.fc.weight.dtype
+        return last.mean((2, 3), dtype=dtype) if last.ndim == 4 else last.to(dtype)
 
     def forward(self, feats: tuple[Tensor, ...]) -> Tensor:
         """The logits, of shape (N, ``num_logits``)."""
@@ -59,9 +60,11 @@ class SIDHead(BaseModule):
     def loss(self, feats: tuple[Tensor, ...], data_samples: list[DataSample]) -> dict[str, Tensor]:
         """The mean loss. It is 0 for a batch whose every image was broken."""
         log_odds = self.log_odds(feats)
-        labels = torch.tensor([int(sample.gt_label) for sample in data_samples])
-        targets = labels * (1 - self.label_smoothing) + self.label_smoothing / 2
-        targets = targets.to(log_odds.device, non_blocking=True)
+        labels = [int(sample.gt_label) for sample in data_samples]
+        others = sorted(set(labels) - {0, 1})
+        require(not others, f"SIDHead: a label is 0 (real) or 1 (fake), not {others}.")
+        targets = torch.tensor(labels) * (1 - self.label_smoothing) + self.label_smoothing / 2
+        targets = targets.to(log_odds, non_blocking=True)
         total = F.binary_cross_entropy_with_logits(log_odds, targets, reduction="sum")
         return {"loss": total / max(len(labels), 1)}
 
