@@ -8,6 +8,7 @@ from mmsid.datasets.transforms.geometry import (
     RandomRotation,
 )
 from mmsid.datasets.transforms.loading import LoadImage
+from mmsid.datasets.transforms.packing import PackInputs
 from mmsid.datasets.transforms.pixels import (
     ColorJitter,
     RandomGaussianBlur,
@@ -19,6 +20,7 @@ __all__ = [
     "CenterCrop",
     "ColorJitter",
     "LoadImage",
+    "PackInputs",
     "RandomCrop",
     "RandomFlip",
     "RandomGaussianBlur",

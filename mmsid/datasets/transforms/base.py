@@ -1,5 +1,6 @@
 """What the transforms share: one replayable draw, and checks of inputs and settings."""
 
+import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -77,5 +78,6 @@ class ImageTransform(BaseTransform):
         return channel_order.lower() == "bgr"
 
     def __repr__(self) -> str:
-        settings = (f"{k}={v!r}" for k, v in vars(self).items() if not k.startswith("_"))
+        names = inspect.signature(type(self)).parameters
+        settings = (f"{name}={value!r}" for name, value in vars(self).items() if name in names)
         return f"{type(self).__name__}({', '.join(settings)})"

@@ -108,6 +108,10 @@ class RandomJPEG(ImageTransform):
     ) -> None:
         super().__init__(prob)
         self.quality = self._range("quality", quality, 1, 100)
+        require(
+            all(end == int(end) for end in self.quality),
+            f"RandomJPEG: quality must be in whole numbers, not {quality}.",
+        )
         self.channel_order = channel_order
         self._bgr = self._is_bgr(channel_order)
 
