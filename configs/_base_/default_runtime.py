@@ -5,6 +5,7 @@ default_hooks = dict(
     logger=dict(type="LoggerHook", interval=50),
     # Pooled validation AUC picks best.pth.
     checkpoint=dict(type="mmsid.CheckpointHook", interval=1, save_best="all/auc"),
+    epoch_seed=dict(type="mmsid.EpochSeedHook"),
     sync_buffers=dict(type="SyncBuffersHook"),
     broken_images=dict(type="mmsid.BrokenImagesHook"),
     report=dict(type="mmsid.ReportHook"),

@@ -11,6 +11,6 @@ train_pipeline = [
     dict(type="Resize", scale=(256, 256), backend="pillow"),
     dict(type="mmsid.RandomCrop", size=224),
     dict(type="mmsid.RandomFlip", prob=0.5),
-    dict(type="PackInputs"),
+    dict(type="mmsid.PackInputs"),
 ]
 train_dataloader = dict(dataset=dict(pipeline=train_pipeline))

@@ -1,5 +1,8 @@
 """MMEngine's runner, with safe checkpoints, ranks on a CPU, and clear errors."""
 
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,8 +19,10 @@ from mmsid.compat import skip_broken_multimodal
 from mmsid.engine import hardware, plain_data, resuming
 from mmsid.engine.checkpoint import Checkpoint, describe
 from mmsid.engine.console import tidy_console
-from mmsid.errors import blame, require
+from mmsid.errors import InputError, blame, require
 from mmsid.registry import RUNNERS
+
+_runs_by_second: Counter[str] = Counter()
 
 
 @RUNNERS.register_module()
@@ -26,11 +31,13 @@ class SIDRunner(Runner):
 
     def train(self) -> nn.Module:
         self._protect_earlier_run()
-        return super().train()
+        with self._stopping_workers():
+            return super().train()
 
     def test(self) -> dict[str, Any]:
         self.load_or_resume()  # Weights that do not fit are found before a long listing.
-        return super().test()
+        with self._stopping_workers():
+            return super().test()
 
     # The machine
 
@@ -43,6 +50,10 @@ class SIDRunner(Runner):
         # The same seed gives the same run on a GPU too, unless the config asks to autotune.
         torch.backends.cudnn.deterministic = not env_cfg.get("cudnn_benchmark")
         super().setup_env(env_cfg)
+        # Two runs of one second would share a logger and a message hub, which go by this name.
+        _runs_by_second[self.timestamp] += 1
+        if (number := _runs_by_second[self.timestamp]) > 1:
+            self._timestamp = f"{self.timestamp}_{number}"
 
     def wrap_model(self, model_wrapper_cfg: dict[str, Any] | None, model: nn.Module) -> nn.Module:
         if not self.distributed or torch.cuda.is_available() or is_model_wrapper(model):
@@ -65,6 +76,17 @@ class SIDRunner(Runner):
             )
         return Runner.build_dataloader(dataloader, *args, **kwargs)
 
+    @contextmanager
+    def _stopping_workers(self) -> Iterator[None]:
+        """Left to the garbage collector, each persistent worker stalls it for five seconds."""
+        try:
+            yield
+        finally:
+            for loop in (self._train_loop, self._val_loop, self._test_loop):
+                if getattr(getattr(loop, "dataloader", None), "_iterator", None) is not None:
+                    loop.dataloader._iterator._shutdown_workers()
+                    loop.dataloader._iterator = None
+
     def build_logger(self, *args: Any, **kwargs: Any) -> MMLogger:
         logger = super().build_logger(*args, **kwargs)
         tidy_console(logger)
@@ -79,8 +101,14 @@ class SIDRunner(Runner):
         Runner.build_param_scheduler
     )
     build_train_loop = blame("Check the config's train_ settings")(Runner.build_train_loop)
-    build_val_loop = blame("Check the config's val_ settings")(Runner.build_val_loop)
     build_test_loop = blame("Check the config's test_ settings")(Runner.build_test_loop)
+
+    def build_val_loop(self, loop: Any) -> Any:
+        try:
+            with blame("Check the config's val_ settings"):
+                return super().build_val_loop(loop)
+        except InputError as error:
+            raise InputError(f"{error} To train with no validation, pass --no-validate.") from error
 
     # Checkpoints
 

@@ -1,5 +1,5 @@
 # A folder with train, val and test, or a CSV manifest, through SAFE's pipelines.
-pack = dict(type="PackInputs", meta_keys=("img_path", "sample_idx", "padded"))
+pack = dict(type="mmsid.PackInputs", meta_keys=("img_path", "sample_idx", "padded"))
 train_pipeline = [
     dict(type="mmsid.LoadImage"),
     dict(type="mmsid.RandomCrop", size=256),

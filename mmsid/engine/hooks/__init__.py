@@ -1,1 +1,5 @@
 """Hooks."""
+
+from mmsid.engine.hooks.seeding import EpochSeedHook
+
+__all__ = ["EpochSeedHook"]
