@@ -1,9 +1,14 @@
 """Name the processor, and time contenders side by side."""
 
+import multiprocessing
 import platform
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import Any
+
+_prepared: list[Callable[[], object]] = []
 
 
 def processor() -> str:
@@ -48,3 +53,24 @@ def compare(
     for name, seconds in best.items():
         print(f"  {name:<{width}}  {seconds * 1000:9.3f} ms  {baseline / seconds:6.2f}x")
     return best
+
+
+def in_own_process(
+    prepare: Callable[..., Callable[[], object]], *args: Any, **kwargs: Any
+) -> Callable[[], None]:
+    """A contender that ``prepare`` makes in a new process, which then runs it on each call.
+
+    The runner tunes its process's allocator, and the reference must not share in that.
+    """
+    process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    process.submit(_prepare, prepare, args, kwargs).result()
+    return lambda: process.submit(_run).result()
+
+
+def _prepare(prepare: Callable[..., Callable[[], object]], args: Any, kwargs: Any) -> None:
+    multiprocessing.set_start_method(None, force=True)  # The platform's own, for loader workers.
+    _prepared.append(prepare(*args, **kwargs))
+
+
+def _run() -> None:
+    _prepared[0]()

@@ -1,6 +1,8 @@
 """Fit a run to the machine: its precision, its cores and its ranks."""
 
+import ctypes
 import os
+import platform
 import subprocess
 from datetime import timedelta
 from typing import Any
@@ -10,6 +12,7 @@ import torch.distributed as dist
 
 from mmsid.errors import require
 
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # From glibc's malloc.h.
 _SLURM = {"RANK": "SLURM_PROCID", "WORLD_SIZE": "SLURM_NTASKS", "LOCAL_RANK": "SLURM_LOCALID"}
 
 
@@ -24,6 +27,18 @@ def cores_per_rank() -> int:
     """This rank's share of the cores that the process may use."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(1, (cores or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+
+
+def reuse_freed_memory() -> None:
+    """Have glibc keep what this process frees, when tensors live in main memory.
+
+    By default it returns each large tensor to the kernel, and faulting the pages back in at the
+    next step takes longer than the step's arithmetic. The peak grows by about a quarter.
+    """
+    if platform.libc_ver()[0] == "glibc" and not torch.cuda.is_available():
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, -1)
 
 
 def check_launch(launcher: str) -> None:

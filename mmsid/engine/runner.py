@@ -43,6 +43,7 @@ class SIDRunner(Runner):
 
     def setup_env(self, env_cfg: dict[str, Any]) -> None:
         skip_broken_multimodal()
+        hardware.reuse_freed_memory()
         if self.distributed and not is_distributed():
             hardware.check_launch(self.launcher)
             if not torch.cuda.is_available():
