@@ -6,10 +6,10 @@ from pathlib import Path
 
 from mmsid.datasets.file_list import Group, Listing
 from mmsid.datasets.folders import list_tree
-from mmsid.datasets.names import benchmark_key, known_benchmark, serves
+from mmsid.datasets.names import benchmark_key, known_benchmark, serves, split_named
 from mmsid.datasets.walk import read_folder
 from mmsid.errors import require
-from mmsid.io.labels import FAKE, REAL, SHARED
+from mmsid.io.labels import FAKE, REAL, SHARED, label_named
 
 Benchmarks = Mapping[str, Sequence[str] | None]
 
@@ -17,6 +17,8 @@ Benchmarks = Mapping[str, Sequence[str] | None]
 def find_benchmarks(root: Path) -> Benchmarks:
     """If ``root`` holds several published benchmarks, take each of its folders for one."""
     children = read_folder(root).children
+    if any(split_named(child) or label_named(child) is not None for child in children):
+        return {}
     if sum(known_benchmark(child) is not None for child in children) < 2:
         return {}
     return {known_benchmark(child) or child: None for child in children}

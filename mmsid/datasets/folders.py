@@ -20,15 +20,17 @@ def list_tree(root: Path, split: str, wanted: Collection[str] = ()) -> Listing:
         split: ``'train'``, ``'val'`` or ``'test'``.
         wanted: Names that are known to be subsets. Others are listed too.
     """
-    own_name = Path(os.path.abspath(root)).name
-    take_all = split in ("test", split_named(own_name))
+    absolute = Path(os.path.abspath(root))
+    take_all = split in ("test", split_named(absolute.name))
     visited = [folder for folder in walk(root, split) if folder.in_split or take_all]
     folders = [folder for folder in visited if len(folder.contents.images)]
-    listing = Listing(other_files=sum(folder.contents.other_files for folder in visited))
+    # Higher up, other files are the README and the licence, and counting them would be noise.
+    leaves = [f.contents for f in visited if len(f.contents.images) or not f.contents.children]
+    listing = Listing(other_files=sum(contents.other_files for contents in leaves))
     if not folders:
         return listing
 
-    places, strays = _label(folders, title(root), own_name)
+    places, strays = _label(folders, absolute)
     subsets = name_subsets(list(places.values()), wanted)
     for (number, place), subset in zip(places.items(), subsets, strict=True):
         folder = folders[number]
@@ -49,13 +51,12 @@ def title(root: Path) -> str:
     return next((n for n in names if split_named(n) is None and label_named(n) is None), "images")
 
 
-def _label(
-    folders: Sequence[Folder], name: str, own_name: str
-) -> tuple[dict[int, Place], list[Folder]]:
+def _label(folders: Sequence[Folder], root: Path) -> tuple[dict[int, Place], list[Folder]]:
     """Return the places of the labelled folders, by their number, and the other folders."""
+    name = title(root)
     places = _places(folders, (name,))
-    if label_named(own_name) is not None and len(_labels(places)) < len(CLASSES):
-        places = _places(folders, (name, own_name))
+    if _is_label_folder(root) and len(_labels(places)) < len(CLASSES):
+        places = _places(folders, (name, root.name))
 
     holders = {parent for number in places for parent in folders[number].path.parents}
     for number, folder in enumerate(folders):
@@ -72,6 +73,13 @@ def _label(
             "fake (or 0_real and 1_fake), or list them in a CSV file with path and label columns."
         )
     return places, strays
+
+
+def _is_label_folder(root: Path) -> bool:
+    """A root called ``ai`` may be anything, unless it lies in a split as GenImage's does."""
+    if root.name.lower() in LABEL_NAMES[-1]:
+        return split_named(root.parent.name) is not None
+    return label_named(root.name) is not None
 
 
 def _places(folders: Sequence[Folder], top: tuple[str, ...]) -> dict[int, Place]:

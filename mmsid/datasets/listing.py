@@ -9,6 +9,7 @@ from mmsid.datasets.folders import list_tree
 from mmsid.datasets.manifests import list_manifest
 from mmsid.datasets.walk import read_folder
 from mmsid.errors import require, some
+from mmsid.io.images import EXTENSIONS
 
 
 def list_images(
@@ -54,6 +55,11 @@ def _list_everything(root: Path, split: str) -> Listing:
     found = find_benchmarks(root)
     listing = list_benchmarks(root, split, found) if found else list_tree(root, split)
     listing.absent.clear()  # Nothing was asked for.
+    require(
+        listing.groups or not listing.other_files,
+        f"{root} has no {split} images, only files of other kinds. Unpack any archives first; "
+        f"an image's name ends in one of {' '.join(EXTENSIONS)}.",
+    )
     require(
         listing.groups,
         f"{root} has no {split} images. They belong in {Path(split, 'real')} and "

@@ -26,7 +26,7 @@ def list_manifest(manifest: Path, base: Path, split: str, needs_splits: bool) ->
         if row.split is None and needs_splits:
             raise InputError(f"{manifest} needs a split column that says train, val or test.")
         if row.split in (split, None):
-            names[row.subset, row.label].append(os.fsencode(path))
+            names[row.subset, row.label].append(path.encode())
     require(names, f"{manifest} has no rows for the {split} split.")
 
     kinds = sorted(names)

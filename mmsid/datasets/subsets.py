@@ -1,6 +1,6 @@
 """Decide which fakes form a subset, and which reals they are scored against."""
 
-import os
+import itertools
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -42,13 +42,18 @@ def name_subsets(places: Sequence[Place], wanted: Collection[str] = ()) -> list[
 def _wrappers(places: Sequence[Place], subsets: Collection[str]) -> tuple[str, ...]:
     """The folders that hold all the fakes, and so tell none of them apart."""
     paths = [place.above for place in places if place.label == FAKE] or [p.above for p in places]
-    common = tuple(os.path.commonprefix(paths))
+    common = _common_start(paths)
     first_subset = (depth for depth, name in enumerate(common) if subset_key(name) in subsets)
     return common[: next(first_subset, None)]
 
 
+def _common_start(paths: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
+    levels = map(set, zip(*paths, strict=False))
+    return tuple(name for (name,) in itertools.takewhile(lambda names: len(names) == 1, levels))
+
+
 def _claim(place: Place, wrappers: tuple[str, ...]) -> _Claim:
-    depth = len(os.path.commonprefix([place.above, wrappers]))
+    depth = len(_common_start([place.above, wrappers]))
     if depth < len(place.above):
         return _Claim(place.label, place.above[depth], above=True)
     return _Claim(place.label, place.below[0] if place.below else place.above[-1], above=False)

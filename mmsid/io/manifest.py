@@ -1,12 +1,12 @@
 """Read a CSV manifest of labelled images."""
 
-import re
+import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from mmsid.errors import InputError
-from mmsid.io.labels import SPLIT_NAMES, label_named
+from mmsid.io.labels import FAKE, REAL, SPLIT_NAMES, label_named
 from mmsid.io.tables import read_table
 
 _COLUMNS = {
@@ -15,7 +15,6 @@ _COLUMNS = {
     "subset": ("subset", "generator", "source"),
     "split": ("split",),
 }
-_NUMBER = re.compile(r"([01])([.,]0+)?")
 
 
 class ManifestRow(NamedTuple):
@@ -42,10 +41,13 @@ def read_manifest(path: Path) -> Iterator[ManifestRow]:
 
 
 def _label(text: str) -> int:
-    label = int(text[0]) if _NUMBER.fullmatch(text) else label_named(text)
+    label: float | None = label_named(text)
     if label is None:
+        with contextlib.suppress(ValueError):
+            label = float(text.replace(",", "."))
+    if label is None or label not in (REAL, FAKE):
         raise ValueError(f"the label '{text}' is not real, fake, 0 (real) or 1 (fake)")
-    return label
+    return int(label)
 
 
 def _split(text: str) -> str:

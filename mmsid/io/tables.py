@@ -32,9 +32,7 @@ def read_table(
             for place in places.values():
                 name = header[place]
                 require(header.count(name) == 1, f"{path} has two columns named '{name}'.")
-            rows = csv.reader(file, delimiter=separator, skipinitialspace=True)
-            for row in rows:
-                line = above + rows.line_num
+            for line, row in _rows(path, file, separator, above):
                 cells = [cell.strip() for cell in row] + [""] * (len(header) - len(row))
                 if not any(cells) or (cells[0].lower() == header[0] and _headings(row) == header):
                     continue
@@ -59,6 +57,18 @@ def _find_header(
             if _places(_headings(cells), columns).keys() >= set(required):
                 return number, separator, _headings(cells)
     raise InputError(f"{path} has no header row with the columns {' and '.join(required)}.")
+
+
+def _rows(path: Path, file: TextIO, separator: str, above: int) -> Iterator[tuple[int, list[str]]]:
+    """Parse strictly: a quote left open would otherwise swallow the rest of the file."""
+    rows = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True)
+    line = above + 1
+    try:
+        for row in rows:
+            yield line, row
+            line = above + rows.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}, line {line}: {error}. Check the quotes there.") from error
 
 
 def _headings(cells: list[str]) -> list[str]:
