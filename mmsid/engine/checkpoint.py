@@ -49,7 +49,7 @@ class Checkpoint:
 
     @classmethod
     def read(cls, path: str | Path) -> "Checkpoint":
-        """Read one of ours, one of MMEngine's, or one that SAFE's or NPR's authors released."""
+        """Read one of ours, one of MMEngine's, or one from SAFE's, NPR's or ACMF's authors."""
         path = Path(path)
         content = plain_data.load(path)
         require(isinstance(content, dict), f"{path} holds no model weights.")
@@ -118,10 +118,11 @@ def _feature(model: nn.Module) -> dict[str, Any]:
 
 def _our_names(state: dict[str, Tensor]) -> dict[str, Tensor]:
     state = {name.removeprefix("module."): value for name, value in state.items()}
-    if "fc1.weight" not in state:
+    # The authors have one flat network. Its last layer is SAFE's and NPR's, ACMF's, or timm's.
+    last = next((n for n in ("fc1.", "last_linear.", "fc.") if f"{n}weight" in state), None)
+    if last is None:
         return state
-    # SAFE's and NPR's authors have one flat network whose last layer is fc1.
     return {
-        name.replace("fc1.", "head.fc.") if name.startswith("fc1.") else f"backbone.{name}": value
+        name.replace(last, "head.fc.") if name.startswith(last) else f"backbone.{name}": value
         for name, value in state.items()
     }

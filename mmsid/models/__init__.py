@@ -1,6 +1,7 @@
 """The parts of a detector, for MMPretrain's ``ImageClassifier``."""
 
 from mmsid.models.backbones.safe_resnet import SAFEResNet
+from mmsid.models.backbones.xception import Xception
 from mmsid.models.data_preprocessors.base import PixelPreprocessor
 from mmsid.models.data_preprocessors.features import (
     DCTPreprocessor,
@@ -9,6 +10,7 @@ from mmsid.models.data_preprocessors.features import (
     FFTPreprocessor,
     NPRPreprocessor,
 )
+from mmsid.models.data_preprocessors.mfr import MFRPreprocessor
 from mmsid.models.heads.sid_head import SIDHead
 
 __all__ = [
@@ -16,8 +18,10 @@ __all__ = [
     "DWTPreprocessor",
     "EdgePreprocessor",
     "FFTPreprocessor",
+    "MFRPreprocessor",
     "NPRPreprocessor",
     "PixelPreprocessor",
     "SAFEResNet",
     "SIDHead",
+    "Xception",
 ]
