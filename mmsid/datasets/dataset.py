@@ -43,6 +43,7 @@ class SIDDataset(BaseDataset):
 
     METAINFO: dict[str, Any] = {"classes": CLASSES}  # noqa: RUF012
     data_list: Any
+    _fully_initialized: bool
 
     def __init__(
         self,
