@@ -76,6 +76,8 @@ class SIDMetric(BaseMetric):
                 subset=str(sample.get("subset") or UNNAMED),
                 logit=_logit(sample),
                 padded=bool(sample.get("padded")),
+                video=str(sample.get("video") or ""),
+                face=int(sample.get("face") or 0),
             )
             self.results.append(row.checked())
         if isinstance(data_batch, Mapping):
@@ -83,7 +85,7 @@ class SIDMetric(BaseMetric):
 
     def compute_metrics(self, results: list[Prediction]) -> dict[str, float]:
         """Measure every rank's rows, each image once and in an order that ranks do not change."""
-        unique = {(row.subset, row.path, row.label): row for row in results}
+        unique = {(row.subset, row.video, row.path, row.label): row for row in results}
         self.predictions, self.summary = [unique[key] for key in sorted(unique)], {}
         absent = (self.dataset_meta or {}).get("absent", ())
         self.summary = summarize(self.predictions, absent, self.reported)

@@ -10,7 +10,10 @@ from typing import Any, NamedTuple
 from mmsid.io.atomic import write_atomically
 from mmsid.io.labels import CLASSES
 
-COLUMNS = ("path", "score", "logit", "verdict", "error", "model", "label", "subset", "padded")
+COLUMNS = (
+    *("path", "score", "logit", "verdict", "error", "model"),
+    *("label", "subset", "padded", "video", "face"),
+)
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -20,7 +23,10 @@ def is_fake(logit: Any) -> Any:
 
 
 class Prediction(NamedTuple):
-    """One image's result: the log-odds that it is fake, or the reason why there are none."""
+    """One image's result: the log-odds that it is fake, or the reason why there are none.
+
+    A frame of a video also has the video's id, and the number of the person in it.
+    """
 
     path: str
     label: int
@@ -28,6 +34,8 @@ class Prediction(NamedTuple):
     logit: float | None = None
     error: str = ""
     padded: bool = False
+    video: str = ""
+    face: int = 0
 
     @property
     def score(self) -> float | None:
@@ -63,7 +71,8 @@ def write_predictions(path: str | Path, predictions: Iterable[Prediction], model
         logit = None if row.logit is None else float(row.logit)
         result = (row.score, logit, row.verdict, _inert(row.error), model)
         known = (int(row.label), _inert(row.subset), int(row.padded))
-        writer.writerow((_inert(row.path, prefix="./"), *result, *known))
+        frame = (_inert(row.video, prefix="./"), int(row.face) if row.video else None)
+        writer.writerow((_inert(row.path, prefix="./"), *result, *known, *frame))
     write_atomically(path, text.getvalue().encode(errors="surrogateescape"))
 
 

@@ -27,6 +27,7 @@ def test_a_row_has_the_documented_columns(round_trip):
     assert list(round_trip(Prediction("a.png", 1, "glide", 0.0, padded=True)).items()) == [
         *[("path", "a.png"), ("score", "0.5"), ("logit", "0.0"), ("verdict", "real")],
         *[("error", ""), ("model", "safe"), ("label", "1"), ("subset", "glide"), ("padded", "1")],
+        *[("video", ""), ("face", "")],
     ]
 
 
