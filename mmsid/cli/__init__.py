@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 
 from mmsid import __version__
-from mmsid.cli import demo, test, train
+from mmsid.cli import demo, faces, test, train
 from mmsid.cli.failures import explain, report
 
 # OpenMMLab warns of these on import or in every run, and a user can do nothing about them.
@@ -13,11 +13,11 @@ _NOISE = r"Fail to import ``MultiScaleDeformableAttention|Setting (OMP|MKL)_NUM_
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command. The exit status is 0, or 2 when the user has something to put right."""
+    """Run a command. Its exit status is 0, 1 when some inputs failed, or 2 for a wrong call."""
     parser = argparse.ArgumentParser(prog="mmsid", description="Detect AI-generated images.")
     parser.add_argument("--version", action="version", version=f"mmsid {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (demo, train, test):
+    for module in (demo, train, test, faces):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
@@ -26,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser.parse_args(argv)
     warnings.filterwarnings("ignore", _NOISE)
     try:
-        args.run(args)
+        return args.run(args) or 0
     except KeyboardInterrupt:
         return 130
     except Exception as error:
@@ -34,4 +34,3 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         report(message)
         return 2
-    return 0

@@ -55,6 +55,7 @@ class Settings(NamedTuple):
     frames: int = 50
     detector: str = "YuNet"
     min_score: float = 0.6
+    weights: str = ""  # The name or hash that the detector gives its weights.
 
 
 class Face(NamedTuple):
