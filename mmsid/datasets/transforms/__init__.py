@@ -15,6 +15,7 @@ from mmsid.datasets.transforms.pixels import (
     RandomJPEG,
     RandomMask,
 )
+from mmsid.datasets.transforms.resize import Resize
 
 __all__ = [
     "CenterCrop",
@@ -28,4 +29,5 @@ __all__ = [
     "RandomMask",
     "RandomRescale",
     "RandomRotation",
+    "Resize",
 ]
