@@ -2,11 +2,15 @@
 
 import contextlib
 import functools
+import io
 import os
+import threading
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
+from PIL.JpegImagePlugin import JpegImageFile
 
 from mmsid.errors import ImageError
 
@@ -15,9 +19,11 @@ EXTENSIONS = (
     *(".tif", ".tiff", ".bmp", ".gif"),
 )
 MIN_SIDE = 64
+MAX_PIXELS = 256_000_000
 
 # Naming the formats keeps Pillow from handing a disguised PostScript file to Ghostscript.
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF")
+_CONTAINERS: dict[str | None, str] = {"MPO": "JPEG"}  # A phone's JPEG, with a second image.
 _UNDO_ORIENTATION = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -27,31 +33,121 @@ _UNDO_ORIENTATION = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_270,
 }
+_switching = threading.Lock()
+_decoding: list[tuple[bool, int | None]] = []
+
+Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
+
+
+class ImageInfo(NamedTuple):
+    """What a file's header says. ``container`` is empty for pixels that came from no file."""
+
+    container: str
+    width: int
+    height: int
+    jpeg_quality: int | None
 
 
 def read_image(path: str | os.PathLike[str]) -> np.ndarray:
-    """Return a file's stored pixels as RGB, HWC, uint8.
+    """Return a file's pixels, as :func:`decode` does."""
+    return decode(path)[0]
+
+
+def decode(source: Source, middle: tuple[int, int] | None = None) -> tuple[np.ndarray, ImageInfo]:
+    """Return the stored pixels as RGB, HWC, uint8, and what the header says.
 
     EXIF rotation is ignored, since it would move the compression grid. Alpha is dropped, and
-    16-bit values keep their high byte.
+    16-bit values keep their high byte. Of an animation, this is the first frame.
+
+    Args:
+        source: A path, a file's bytes, a Pillow image, or a uint8 array with RGB last.
+        middle: The (height, width) of a centre crop that will follow. Pixels that it would
+            drop may then be left out, which saves copying a large image.
 
     Raises:
-        ImageError: The file is missing, empty, truncated, not an image, or too small to score.
+        ImageError: The file is missing, empty, truncated, not an image, or too small or large.
     """
-    _register_heif()
     try:
-        if os.path.getsize(path) == 0:
-            raise ValueError("the file is empty")
-        # Given a path, Pillow maps an uncompressed TIFF into memory, and garbles a rotated one.
-        with _strict(), open(path, "rb") as file, Image.open(file, formats=_FORMATS) as image:
-            if min(image.size) < MIN_SIDE:
-                raise ValueError(f"{image.width}x{image.height} is under {MIN_SIDE} pixels a side")
-            return _rgb(_as_stored(image))
+        with _our_limits(), _opened(source) as image:
+            _check_size(*image.size)
+            container, quality = _CONTAINERS.get(image.format, image.format), jpeg_quality(image)
+            image = _as_stored(image)
+            info = ImageInfo(container or "", *image.size, quality)
+            if middle is not None:
+                image = image.crop(_around_middle(image.size, middle))
+            return _rgb(image), info
     except Exception as error:  # Decoders raise many kinds of error on damaged files.
         reason = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
         if isinstance(error, UnidentifiedImageError):
             reason = "not an image in a known format"
-        raise ImageError(f"Cannot read {path}: {reason}", reason) from error
+        if isinstance(error, Image.DecompressionBombError):
+            reason = f"the image is over {MAX_PIXELS // 10**6} megapixels"
+        name = source if isinstance(source, str | os.PathLike) else "the image"
+        raise ImageError(f"Cannot read {name}: {reason}", reason) from error
+
+
+def looks_like_image(path: str) -> bool:
+    """Whether a file starts as an image does. Not TIFF: a camera's raw files start alike."""
+    try:
+        with _our_limits(), _opened(path) as image:
+            return image.format != "TIFF"
+    except Exception as error:
+        return isinstance(error, Image.DecompressionBombError)
+
+
+def jpeg_quality(image: Image.Image) -> int | None:
+    """The libjpeg quality whose luminance table is nearest to a JPEG file's."""
+    if not (tables := getattr(image, "quantization", None)):
+        return None
+    distances = np.abs(_luminance_tables() - tables[min(tables)]).sum(1)
+    return int(distances.argmin()) + 1
+
+
+@functools.cache
+def _luminance_tables() -> np.ndarray:
+    """libjpeg's tables for qualities 1 to 100, which scale the one that it writes at 50."""
+    Image.new("L", (8, 8)).save(file := io.BytesIO(), "JPEG", quality=50)
+    base = np.array(JpegImageFile(io.BytesIO(file.getvalue())).quantization[0])
+    quality = np.arange(1, 101)[:, None]
+    percent = np.where(quality < 50, 5000 // quality, 200 - 2 * quality)
+    return ((base * percent + 50) // 100).clip(1, 255)
+
+
+@contextlib.contextmanager
+def _opened(source: Source) -> Iterator[Image.Image]:
+    if isinstance(source, np.ndarray):
+        if (
+            source.dtype != np.uint8
+            or source.ndim not in (2, 3)
+            or source.shape[2:] not in ((), (3,), (4,))
+        ):
+            raise ValueError(f"an array must be uint8 (H, W, 3), not {source.dtype} {source.shape}")
+        source = Image.fromarray(source)
+    if isinstance(source, Image.Image):
+        yield source
+        return
+    _register_heif()
+    if not (len(source) if isinstance(source, bytes) else os.path.getsize(source)):
+        raise ValueError("the file is empty")
+    # Given a path, Pillow maps an uncompressed TIFF into memory, and garbles a rotated one.
+    with (
+        io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as file,
+        Image.open(file, formats=_FORMATS) as image,
+    ):
+        yield image
+
+
+def _check_size(width: int, height: int) -> None:
+    if min(width, height) < MIN_SIDE:
+        raise ValueError(f"{width}x{height} is under {MIN_SIDE} pixels a side")
+    if width * height > MAX_PIXELS:
+        raise Image.DecompressionBombError
+
+
+def _around_middle(size: tuple[int, int], middle: tuple[int, int]) -> tuple[int, int, int, int]:
+    """Trim opposite sides alike, by an even number, so that the centre rounds as before."""
+    x, y = (max(have - want, 0) // 4 * 2 for have, want in zip(size, middle[::-1], strict=True))
+    return x, y, size[0] - x, size[1] - y
 
 
 @functools.cache
@@ -62,14 +158,24 @@ def _register_heif() -> None:
 
 
 @contextlib.contextmanager
-def _strict() -> Iterator[None]:
-    """Refuse truncated files even where other code has told Pillow to fill them in."""
-    lenient, ImageFile.LOAD_TRUNCATED_IMAGES = ImageFile.LOAD_TRUNCATED_IMAGES, False
+def _our_limits() -> Iterator[None]:
+    """Set Pillow's global switches while any of our threads decodes, and no longer.
+
+    Truncated files are refused even where other code has told Pillow to fill them in.
+    """
+    with _switching:
+        theirs = (
+            _decoding[0] if _decoding else (ImageFile.LOAD_TRUNCATED_IMAGES, Image.MAX_IMAGE_PIXELS)
+        )
+        _decoding.append(theirs)
+        ImageFile.LOAD_TRUNCATED_IMAGES, Image.MAX_IMAGE_PIXELS = False, MAX_PIXELS
     try:
         yield
     finally:
-        if lenient:  # Writing back a False could undo another thread's restore.
-            ImageFile.LOAD_TRUNCATED_IMAGES = True
+        with _switching:
+            _decoding.pop()
+            if not _decoding:
+                ImageFile.LOAD_TRUNCATED_IMAGES, Image.MAX_IMAGE_PIXELS = theirs
 
 
 def _as_stored(image: Image.Image) -> Image.Image:
