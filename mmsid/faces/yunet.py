@@ -36,7 +36,7 @@ class YuNet:
     """
 
     def __init__(self, model: str | os.PathLike[str] | None = None, min_score: float = 0.6) -> None:
-        path = _download() if model is None else Path(model)
+        path = download() if model is None else Path(model)
         require(path.is_file(), f"There is no face model file {path}.")
         content = path.read_bytes()
         digest = hashlib.sha256(content).hexdigest()
@@ -124,7 +124,8 @@ def _same(one: Detection, other: Detection) -> bool:
     return one.distance(other) < 0.35 and 0.4 < one.side / other.side < 2.5
 
 
-def _download() -> Path:
+def download() -> Path:
+    """The makers' file in the Hugging Face cache, which the network fills the first time."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     try:

@@ -159,7 +159,7 @@ def read_record(folder: Path) -> Record:
         raise InputError(f"{path} is damaged. Delete it and run `mmsid faces` again.") from error
 
 
-def read_records(root: Path) -> Iterator[tuple[str, Record]]:
+def read_records(root: str | Path) -> Iterator[tuple[str, Record]]:
     """Yield each finished video's id, which is its path below ``root``, and its record.
 
     The order is by name. Hidden folders are passed over, and links below ``root`` are not followed.
