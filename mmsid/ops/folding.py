@@ -43,6 +43,16 @@ class FoldedConvNorm:
         return fused(shortcut, *args, "add", 1.0, activation, [], None)
 
 
+def may_fold(network: nn.Module) -> bool:
+    """Whether it only scores. Exporters, FLOP counters and hooks need the plain modules."""
+    if network.training or torch.is_grad_enabled():
+        return False
+    if torch.jit.is_tracing() or torch.compiler.is_compiling():
+        return False
+    inner = (module for module in network.modules() if module is not network)
+    return not any(module._forward_hooks or module._forward_pre_hooks for module in inner)
+
+
 def _is_channels_last(x: Tensor) -> bool:
     """For other input, an empty batch included, the fused kernel falls back to one without bf16."""
     return x.numel() > 0 and x.stride(1) == 1 and not x.is_contiguous()

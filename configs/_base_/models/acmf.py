@@ -6,3 +6,5 @@ model = dict(
     backbone=dict(type="mmsid.Xception", pretrained=True),
     head=dict(type="mmsid.SIDHead", in_channels=2048, num_logits=2),
 )
+# Checkpoints get the map that FAC's paper mode needs. FACHook, in this hook's place, stores it too.
+custom_hooks = [dict(type="mmsid.ReferenceAttentionHook")]

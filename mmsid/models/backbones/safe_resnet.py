@@ -9,7 +9,7 @@ from mmengine.model import BaseModule
 from torch import Tensor, nn
 from torchvision.models.resnet import Bottleneck
 
-from mmsid.ops.folding import FoldedConvNorm
+from mmsid.ops.folding import FoldedConvNorm, may_fold
 from mmsid.registry import MODELS
 
 
@@ -20,8 +20,8 @@ class SAFEResNet(BaseModule):
     The output is a tuple of one map with 512 channels, at an eighth of the input's size.
     Parameters have the names of the authors' checkpoints, and lie channels-last.
 
-    In evaluation mode under ``torch.no_grad``, batch norm is folded into the convolutions, so
-    hooks on inner modules do not fire. A CPU then takes one image at a time, which stays in its
+    In evaluation mode under ``torch.no_grad``, batch norm is folded into the convolutions,
+    unless an inner module has a hook. A CPU then takes one image at a time, which stays in its
     cache and makes a score independent of the rest of the batch.
     """
 
@@ -38,7 +38,7 @@ class SAFEResNet(BaseModule):
 
     def forward(self, x: Tensor) -> tuple[Tensor]:
         x = x.contiguous(memory_format=torch.channels_last)
-        if not self.training and not torch.is_grad_enabled() and not _is_traced():
+        if may_fold(self):
             folded = self._folded()
             on_cpu = x.device.type == "cpu"
             return (torch.cat([folded(image) for image in x.split(1)]) if on_cpu else folded(x),)
@@ -56,11 +56,6 @@ class SAFEResNet(BaseModule):
             return x
 
         return run
-
-
-def _is_traced() -> bool:
-    """Exporters and FLOP counters need the plain modules."""
-    return torch.jit.is_tracing() or torch.compiler.is_compiling()
 
 
 def _pool(x: Tensor) -> Tensor:

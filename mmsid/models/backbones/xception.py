@@ -62,11 +62,12 @@ class Xception(BaseModule):
 
 def _download() -> dict[str, Tensor]:
     import timm
+    from timm.models.xception import default_cfgs
 
     try:
         return timm.create_model(_TIMM_NAME, pretrained=True).state_dict()
     except Exception as error:  # Each of timm's sources fails in its own way.
-        url = timm.get_pretrained_cfg(_TIMM_NAME).url
+        url = default_cfgs[_TIMM_NAME].default.url
         raise InputError(
             f"Cannot download Xception's ImageNet weights ({error}). Fetch {url} and pass "
             "--cfg-options model.backbone.pretrained=FILE, or train from random weights with "
