@@ -1,7 +1,32 @@
-"""What the commands do, for use from Python."""
+"""What the commands do, for use from Python. Each is imported on first use, as some need torch."""
 
-from mmsid.apis.configs import load_config
-from mmsid.apis.demo import demo
-from mmsid.apis.runs import test, train
+import sys
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["demo", "load_config", "test", "train"]
+if TYPE_CHECKING:
+    from mmsid.apis.configs import load_config
+    from mmsid.apis.demo import demo
+    from mmsid.apis.evaluate import evaluate
+    from mmsid.apis.runs import test, train
+
+__all__ = ["demo", "evaluate", "load_config", "test", "train"]
+
+# Every other name is in a module of that name.
+_MODULES = {"load_config": "configs", "test": "runs", "train": "runs"}
+
+
+class _Package(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULES.get(name, name)}"), name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Importing the module `demo` would put it in the place of the function `demo`.
+        if name not in __all__ or not isinstance(value, ModuleType):
+            super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _Package

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 
 from mmsid import __version__
-from mmsid.cli import audit, demo, faces, test, train
+from mmsid.cli import audit, demo, evaluate, faces, test, train
 from mmsid.cli.failures import explain, report
 
 # OpenMMLab warns of these on import or in every run, and a user can do nothing about them.
@@ -17,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="mmsid", description="Detect AI-generated images.")
     parser.add_argument("--version", action="version", version=f"mmsid {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (demo, train, test, faces, audit):
+    for module in (demo, train, test, evaluate, faces, audit):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -11,29 +12,29 @@ from mmengine.evaluator import BaseMetric
 from mmengine.logging import print_log
 
 from mmsid.errors import require
-from mmsid.evaluation.subsets import UNNAMED
+from mmsid.evaluation.run import LEVELS
 from mmsid.evaluation.summary import Reported, check_reported, summarize
 from mmsid.io.labels import FAKE, label_named
 from mmsid.io.predictions import Prediction
 from mmsid.registry import METRICS
 
-_LOGGED = ("acc", "balanced_acc", "ap", "auc")
+_LOGGED = [level + rate for level in LEVELS for rate in ("acc", "balanced_acc", "ap", "auc")]
 
 
 @METRICS.register_module()
 class SIDMetric(BaseMetric):
-    """ACC, balanced accuracy, each class's accuracy, AP and AUC, by subset and pooled.
+    """Accuracy, AP, AUC and operating points of images, frames and videos, by subset and pooled.
 
     :meth:`evaluate` returns ``acc``, ``balanced_acc``, ``ap`` and ``auc`` under ``all/`` and
-    ``mean/``, where they are defined. It leaves the rows in ``predictions`` and the full result
-    of :func:`mmsid.evaluation.summary.summarize` in ``summary``, on every rank.
+    ``mean/``, where they are defined, and for videos the same with ``video_`` before them, as in
+    ``all/video_auc``. It leaves the rows in ``predictions``, on every rank.
 
     Samples need ``gt_label`` and either ``pred_logit`` or a two-class ``pred_score``.
-    ``img_path``, ``subset`` and ``padded`` are used where present.
+    ``img_path``, ``subset``, ``padded``, ``video`` and ``face`` are used where present.
 
     Args:
         reported: A paper's figures to show beside ours, as ``{NAME: dict(acc=96.2, ap=98.8)}``
-            for a subset, a benchmark or ``'mean'``.
+            or ``dict(video_auc=99.3)``, for a subset, a benchmark or ``'mean'``.
         collect_device: Accepted as by every metric. Rows travel through the process group.
         prefix: Put before each returned name, with a slash.
     """
@@ -49,7 +50,12 @@ class SIDMetric(BaseMetric):
         super().__init__(collect_device, prefix)
         self.reported = check_reported(reported)
         self.predictions: list[Prediction] = []
-        self.summary: dict[str, Any] = {}
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """The last evaluation in full. It is made on first use, so validation never resamples."""
+        absent = (self.dataset_meta or {}).get("absent", ())
+        return summarize(self.predictions, absent, self.reported)
 
     @property
     def dataset_meta(self) -> dict[str, Any] | None:
@@ -73,7 +79,7 @@ class SIDMetric(BaseMetric):
             row = Prediction(
                 path=str(sample.get("img_path") or f"sample {number}"),
                 label=int(sample["gt_label"]),
-                subset=str(sample.get("subset") or UNNAMED),
+                subset=str(sample.get("subset") or ""),
                 logit=_logit(sample),
                 padded=bool(sample.get("padded")),
                 video=str(sample.get("video") or ""),
@@ -85,15 +91,15 @@ class SIDMetric(BaseMetric):
 
     def compute_metrics(self, results: list[Prediction]) -> dict[str, float]:
         """Measure every rank's rows, each image once and in an order that ranks do not change."""
-        unique = {(row.subset, row.video, row.path, row.label): row for row in results}
-        self.predictions, self.summary = [unique[key] for key in sorted(unique)], {}
-        absent = (self.dataset_meta or {}).get("absent", ())
-        self.summary = summarize(self.predictions, absent, self.reported)
+        unique = {(row.subset, row.video, row.face, row.path, row.label): row for row in results}
+        self.predictions = [unique[key] for key in sorted(unique)]
+        self.__dict__.pop("summary", None)
+        summary = summarize(self.predictions, quick=True)
         return {
-            f"{group}/{rate}": self.summary[group][rate]
+            f"{group}/{rate}": summary[group][rate]
             for group in ("all", "mean")
             for rate in _LOGGED
-            if self.summary[group][rate] is not None
+            if summary[group].get(rate) is not None
         }
 
     def evaluate(self, size: int) -> dict[str, float]:

@@ -1,20 +1,20 @@
 """Which predictions make up each subset, and the order of the subsets."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from mmsid.io.labels import CLASSES, REAL, SHARED
 from mmsid.io.predictions import Prediction
 
-UNNAMED = "images"
-
 
 class Subset(NamedTuple):
-    """A subset's rows, and whether the reals among them are shared ones."""
+    """The places of a subset's rows, and the name of the shared reals among them, if any."""
 
-    rows: list[Prediction]
-    shared_reals: bool = False
+    rows: np.ndarray
+    pool: str = ""
 
 
 def benchmark_of(name: str) -> str | None:
@@ -23,39 +23,40 @@ def benchmark_of(name: str) -> str | None:
     return benchmark if slash and benchmark else None
 
 
-def group_subsets(predictions: Iterable[Prediction]) -> dict[str, Subset]:
+def group_subsets(rows: Sequence[Prediction]) -> dict[str, Subset]:
     """Group rows by subset, and lend the shared reals to each subset that lists no reals.
 
     A benchmark's own shared reals come before those of the whole set. A subset whose every file
     is broken gets none, or their accuracy would pass for its own. Shared reals that nobody borrows
     become a subset, so that every row is in at least one.
     """
-    by_name: dict[str, list[Prediction]] = defaultdict(list)
-    for row in predictions:
-        by_name[row.subset or UNNAMED].append(row)
+    by_name: dict[str, list[int]] = defaultdict(list)
+    for index, row in enumerate(rows):
+        by_name[row.subset or _unnamed(row)].append(index)
 
     pools = {}
     for name in [name for name in by_name if name == _pool_for(name)]:
-        rows = by_name.pop(name)
-        if reals := [row for row in rows if row.label == REAL]:
+        members = by_name.pop(name)
+        if reals := [index for index in members if rows[index].label == REAL]:
             pools[name] = reals
-        if fakes := [row for row in rows if row.label != REAL]:
-            by_name[name.removesuffix(SHARED) + UNNAMED] += fakes
+        for index in members:
+            if rows[index].label != REAL:
+                by_name[name.removesuffix(SHARED) + _unnamed(rows[index])].append(index)
 
     subsets, unused = {}, dict(pools)
-    for name, rows in by_name.items():
+    for name, members in by_name.items():
         pool = _pool_for(name) if _pool_for(name) in pools else SHARED
-        lists_reals = any(row.label == REAL for row in rows)
-        if pool in pools and not lists_reals and not all(row.error for row in rows):
-            subsets[name] = Subset(rows + pools[pool], shared_reals=True)
+        lists_reals = any(rows[index].label == REAL for index in members)
+        if pool in pools and not lists_reals and not all(rows[index].error for index in members):
+            subsets[name] = Subset(np.array(members + pools[pool]), pool)
             unused.pop(pool, None)
         else:
-            subsets[name] = Subset(rows)
-    for pool, rows in unused.items():
+            subsets[name] = Subset(np.array(members))
+    for pool, members in unused.items():
         name = pool.removesuffix(SHARED) + CLASSES[REAL]
         while name in subsets:
             name += " (shared)"
-        subsets[name] = Subset(rows)
+        subsets[name] = Subset(np.array(members))
     return subsets
 
 
@@ -75,3 +76,7 @@ def in_order(names: Iterable[str], preferred: Iterable[str]) -> list[str]:
 def _pool_for(name: str) -> str:
     benchmark = benchmark_of(name)
     return f"{benchmark}/{SHARED}" if benchmark else SHARED
+
+
+def _unnamed(row: Prediction) -> str:
+    return "videos" if row.video else "images"

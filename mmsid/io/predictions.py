@@ -22,6 +22,13 @@ def is_fake(logit: Any) -> Any:
     return logit > 0
 
 
+def logit_of(score: float) -> float:
+    """The log-odds of a score. Those of 0 and 1 are finite, and lie beyond any other score's."""
+    if 0 < score < 1:
+        return math.log(score / (1 - score))
+    return 38.0 if score > 0 else -746.0
+
+
 class Prediction(NamedTuple):
     """One image's result: the log-odds that it is fake, or the reason why there are none.
 
@@ -78,3 +85,10 @@ def write_predictions(path: str | Path, predictions: Iterable[Prediction], model
 
 def _inert(text: str, prefix: str = "'") -> str:
     return prefix + text if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+def as_it_was(cell: str, prefix: str = "'") -> str:
+    """A cell's text without the prefix that kept a spreadsheet from running it."""
+    if cell.startswith(prefix) and _inert(text := cell.removeprefix(prefix), prefix) == cell:
+        return text
+    return cell

@@ -13,7 +13,10 @@ _MOST_LINES_ABOVE_HEADER = 50
 
 
 def read_table(
-    path: Path, columns: Mapping[str, Sequence[str]], required: Sequence[str]
+    path: Path,
+    columns: Mapping[str, Sequence[str]],
+    required: Sequence[str],
+    errors: str = "strict",
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Yield each row's line number and its trimmed cells, by column.
 
@@ -23,26 +26,29 @@ def read_table(
     Args:
         path: A UTF-8 file.
         columns: For each column wanted, its headings, the preferred one first.
-        required: The columns that the table must have.
+        required: The columns that the table must have. Of ``'a or b'``, either will do.
+        errors: What becomes of bytes that are not UTF-8, as for :func:`open`.
     """
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
+        with path.open(encoding="utf-8-sig", errors=errors, newline="") as file:
             above, separator, header = _find_header(path, file, columns, required)
             places = _places(header, columns)
             for place in places.values():
                 name = header[place]
                 require(header.count(name) == 1, f"{path} has two columns named '{name}'.")
             for line, row in _rows(path, file, separator, above):
-                cells = [cell.strip() for cell in row] + [""] * (len(header) - len(row))
+                cells = list(map(str.strip, row))
+                if len(cells) < len(header):
+                    cells += [""] * (len(header) - len(cells))
                 if not any(cells) or (cells[0].lower() == header[0] and _headings(row) == header):
                     continue
-                if any(cells[len(header) :]):
+                if len(cells) > len(header) and any(cells[len(header) :]):
                     raise InputError(
                         f"{path}, line {line}: more cells than the header has. "
                         f"Put quotes around a value that holds {separator!r}."
                     )
                 yield line, {name: cells[place] for name, place in places.items()}
-    except UnicodeDecodeError as error:
+    except UnicodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
     except (OSError, csv.Error) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from error
@@ -52,11 +58,15 @@ def _find_header(
     path: Path, file: TextIO, columns: Mapping[str, Sequence[str]], required: Sequence[str]
 ) -> tuple[int, str, list[str]]:
     for number, line in enumerate(itertools.islice(file, _MOST_LINES_ABOVE_HEADER), 1):
+        if "\0" in line:  # UTF-16, which would decode and match nothing.
+            raise UnicodeError
         for separator in _SEPARATORS:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            if _places(_headings(cells), columns).keys() >= set(required):
+            found = _places(_headings(cells), columns)
+            if all(found.keys() & either.split(" or ") for either in required):
                 return number, separator, _headings(cells)
-    raise InputError(f"{path} has no header row with the columns {' and '.join(required)}.")
+    wanted = " and ".join(f"({name})" if " or " in name else name for name in required)
+    raise InputError(f"{path} has no header row with the columns {wanted}.")
 
 
 def _rows(path: Path, file: TextIO, separator: str, above: int) -> Iterator[tuple[int, list[str]]]:

@@ -80,13 +80,14 @@ def test_a_dataset_that_numbers_fakes_0_is_refused():
 
 def test_a_run_leaves_nothing_for_the_next_even_when_it_fails():
     metric, _ = run(SAMPLES)
+    assert metric.summary["all"]["real"] == 2
     metric.process({"broken": [BROKEN]}, [])
     with pytest.raises(InputError, match="No image could be scored"):
         metric.evaluate(1)
-    assert (metric.predictions, metric.summary) == ([BROKEN], {})
+    assert metric.predictions == [BROKEN]
     metric.process({}, SAMPLES[:1])
     metric.evaluate(1)
-    assert len(metric.predictions) == 1
+    assert len(metric.predictions) == metric.summary["all"]["real"] == 1
 
 
 def test_images_that_never_arrive_are_reported(monkeypatch):
@@ -110,3 +111,16 @@ def test_any_split_over_ranks_with_duplicates_gives_the_one_rank_result(samples,
         patch.setattr(sid_metric, "all_gather_object", lambda _: gathered)
         assert ranks[-1].evaluate(5) == expected
     assert ranks[-1].predictions == alone.predictions
+
+
+def test_videos_have_metrics_of_their_own_and_one_with_no_face_has_no_score():
+    real = [sample(i, 0, x, video="v", subset="B/*") for i, x in enumerate([-5.0, 3.0])]
+    blend = [sample(i, 1, x, video="v+", subset="B/blend") for i, x in enumerate([2.0, 0.0])]
+    faceless = Prediction("w.mp4", 1, "B/blend", error="no face", video="w")
+    metric, rates = run(real + blend, {"broken": [faceless]})
+    assert (rates["all/video_auc"], rates["mean/video_auc"], rates["all/auc"]) == (100, 100, 50)
+    assert not any(name.endswith("_ci") for name in rates)
+    pooled = metric.summary["all"]
+    assert (pooled["video_real"], pooled["video_fake"], pooled["video_broken_fake"]) == (1, 1, 1)
+    assert pooled["video_auc_ci"][0] < 50
+    assert metric.summary["broken"] == [{"path": "w.mp4", "error": "no face", "video": "w"}]

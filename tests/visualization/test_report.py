@@ -8,7 +8,7 @@ from mmsid.visualization.report import render_report
 def cells(page):
     """The text of each row of the table."""
     return [
-        html.unescape(re.sub(r"<[^>]*>", " ", row)).split()
+        html.unescape(re.sub(r"<small>.*?</small>|<[^>]*>", " ", row)).split()
         for row in re.findall(r"<tr.*?</tr>", page, re.DOTALL)
     ]
 
@@ -32,9 +32,26 @@ def test_text_from_outside_stays_text(summary_of):
     summary = summary_of({f"{name}/{name}": (1, 1)}, broken, absent=[name])
     page = render_report(summary, name, [name], {name: name}).encode().decode()
     assert "<img" not in page
-    assert html.unescape(page).count(r'<img src="x">\xff') == 11
+    assert html.unescape(page).count(r'<img src="x">\xff') == 14
 
 
 def test_the_page_loads_nothing_else(summary_of):
     page = render_report(summary_of({"a": (1, 1)}), "A run")
     assert not re.search(r"src=|href=|url\(|@import|<script", page)
+
+
+def test_the_page_has_intervals_operating_points_and_plots(summary_of):
+    page = render_report(summary_of({"a": (20, 20)}), "A run")
+    *_, header, row = cells(page)
+    assert dict(zip(header, row, strict=True)) == {
+        **{"Subset": "a", "0.1%": "-", "1%": "-", "5%": "0.0", "95%": "0.0", "98%": "0.0"},
+        **{"99%": "0.0", "EER": "50.0", "ECE": "23.1"},
+    }
+    assert re.search(r"100.0 <small>\[8\d.\d, 100.0\]</small>", page)
+    titles = re.findall(r"<figcaption>(.*?)<", page)
+    assert titles == ["ROC", "Precision and recall", "Scores", "Reliability"]
+
+
+def test_one_class_has_only_its_scores_plotted(summary_of):
+    page = render_report(summary_of({"a": (5, 0)}), "A run")
+    assert re.findall(r"<figcaption>(.*?)<", page) == ["Scores"]

@@ -65,3 +65,28 @@ def test_printable_spells_out_only_what_cannot_be_shown():
 @given(st.text(st.characters()))
 def test_printable_text_is_printable(text):
     assert printable(text).isprintable()
+
+
+def test_videos_lead_with_their_auc_beside_the_papers(summary_of):
+    frames = [
+        Prediction(f"{video}/{i}", label, subset, logit, video=video)
+        for video, label, subset, logits in [("r", 0, "B/*", [-3, 2]), ("f", 1, "B/x", [1] * 30)]
+        for i, logit in enumerate(logits)
+    ]
+    faceless = Prediction("", 1, "B/x", error="no face", video="dark.mp4")
+    table = build_table(summary_of({}, [*frames, faceless], reported={"B": {"video_auc": 99.3}}))
+    _, subset, mean = rows(table)
+    assert [(c.group, c.title, subset.cells[c]) for c in table.groups[0]] == [
+        ("Video", "AUC", "100.0")
+    ]
+    assert (under("Frame", subset)[0], under("Paper", mean)) == ("50.0", ["99.3"])
+    assert (under("Videos", subset), under("Frames", subset)) == (["1", "1"], ["2", "30"])
+    assert (under("Unscored", subset), table.broken) == (["0", "1"], [("dark.mp4", "no face")])
+    assert any("Frames a video: 2 to 30 (median 16)" in text for _, text in table.footnotes)
+
+
+def test_an_interval_is_rounded_outwards(summary_of):
+    summary = summary_of({"a": (20, 20)})
+    summary["subsets"]["a"]["acc_ci"] = [99.96, 99.99]
+    table = build_table(summary)
+    assert rows(table)[0].intervals[table.groups[0][0]] == "[99.9, 100.0]"

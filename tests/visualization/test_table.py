@@ -24,7 +24,9 @@ def test_a_pipe_gets_each_row_whole_on_one_line(summary_of, capsys):
     name = "a_long_name_" * 10
     print_table(summary_of({name: (1000, 3000)}))
     expected = [name, "50.0", "50.0", "75.0", "75.0", "0.0", "100.0", "1,000", "3,000"]
-    assert expected in [line.split() for line in lines(capsys)]
+    (row,) = (line.split() for line in lines(capsys) if name in line)
+    assert row[:2] + row[4:] == expected
+    assert re.fullmatch(r"\[49.\d, 50.\d\]", " ".join(row[2:4]))
 
 
 @pytest.mark.parametrize("term", ["xterm", "dumb"])
@@ -48,7 +50,7 @@ def test_a_narrow_terminal_gets_every_figure_within_its_width(
     shown = lines(capsys)
     assert max(map(len, shown)) <= 80 < max(map(len, piped))
     assert figures(shown) == figures(piped)
-    assert figures(piped).total() == 14
+    assert figures(piped).total() == 16
 
 
 def test_names_are_never_markup_or_escapes(summary_of, capsys):

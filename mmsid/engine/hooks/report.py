@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
 from mmengine.dist import master_only
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
-from mmsid.evaluation import SIDMetric
+from mmsid import __version__
+from mmsid.evaluation.sid_metric import SIDMetric
 from mmsid.io.atomic import write_atomically
 from mmsid.io.predictions import write_predictions
 from mmsid.registry import HOOKS
@@ -41,12 +43,14 @@ class ReportHook(Hook):
         model = runner.message_hub.get_info("model", runner.experiment_name)
         facts = {
             "model": model,
+            "adaptation": runner.message_hub.get_info("adaptation"),
             "config": Path(runner.cfg.filename or "").stem,
-            "data": Path(getattr(runner.test_dataloader.dataset, "data_root", "") or "").name,
+            "data": str(getattr(runner.test_dataloader.dataset, "data_root", "") or ""),
+            "versions": f"mmsid {__version__}, torch {torch.__version__}",
         }
         facts = {name: value for name, value in facts.items() if value}
         report = render_report(metric.summary, "mmsid test", self.notes, facts)
-        summary = json.dumps({**metric.summary, "model": model}, indent=2)
+        summary = json.dumps(metric.summary | facts, indent=2)
         for folder in (runner.log_dir, runner.work_dir):
             write_predictions(Path(folder, "predictions.csv"), metric.predictions, model)
             write_atomically(Path(folder, "metrics.json"), summary.encode())
@@ -56,4 +60,5 @@ class ReportHook(Hook):
         runner.logger.info(
             f"Wrote metrics.json, predictions.csv and report.html in {runner.work_dir}."
         )
-        print_table(metric.summary)
+        adapted = [f"Test-time adaptation: {facts['adaptation']}"] if "adaptation" in facts else []
+        print_table(metric.summary, above=adapted)
