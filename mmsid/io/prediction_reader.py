@@ -2,11 +2,13 @@
 
 import json
 import math
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from mmsid.errors import InputError, require, some
 from mmsid.io.manifest import _label
@@ -23,7 +25,6 @@ _COLUMNS = {
     "video": ("video", "video_id"),
     **{name: (name,) for name in ("logit", "verdict", "error", "model", "padded", "face")},
 }
-_FLAGS = {"": False, "0": False, "false": False, "1": True, "true": True}
 _ROUNDING = 0.01
 _OTHER_VERDICTS = (
     "Rows whose verdict is unsure, or comes from another threshold: {:,}. "
@@ -66,7 +67,8 @@ def read_predictions(path: str | Path, labelled: bool = True) -> PredictionFile:
         try:
             row = _row(cells, labelled, oddities)
         except ValueError as error:
-            raise InputError(f"{path}, line {line}: {error}.") from None
+            spelt_out = repr(str(error))[1:-1]  # A cell may hold a line break or an escape code.
+            raise InputError(f"{path}, line {line}: {spelt_out}.") from None
         rows.append(row)
         models.add(cells.get("model", ""))
         by_score = by_score and not cells.get("logit")
@@ -83,6 +85,7 @@ def read_predictions(path: str | Path, labelled: bool = True) -> PredictionFile:
     if is_table:
         rows = [_without_prefixes(row) for row in rows]
     notes = [note.format(count) for note, count in oddities.items() if count]
+    notes += _lookalikes({row.subset for row in rows})
     return PredictionFile(rows, by_score, "".join(named), notes)
 
 
@@ -113,9 +116,7 @@ def _row(cells: dict[str, str], labelled: bool, oddities: Counter[str]) -> Predi
         raise ValueError("the path is empty, so its label cannot be looked up")
     logit = None if error else _logit(cell("logit", ""), cell("score", ""), oddities)
     face = _face(cell("face", "")) if video else 0
-    padded = _FLAGS.get(cell("padded", "").lower())
-    if padded is None:
-        raise ValueError(f"padded is '{cells['padded']}', not 0 or 1")
+    padded = _padded(cell("padded", ""))
     row = Prediction(path, label, cell("subset", ""), logit, error, padded, video, face)
     if (verdict := cell("verdict")) and not error and verdict.lower() != row.verdict:
         oddities[_OTHER_VERDICTS] += 1
@@ -168,6 +169,25 @@ def _face(text: str) -> int:
     if not (number := _number("face", text or "0")).is_integer():
         raise ValueError(f"the face '{text}' is not a whole number")
     return int(number)
+
+
+@lru_cache
+def _padded(text: str) -> bool:
+    if not (flag := re.fullmatch(r"(true|1(?:[.,]0+)?)|false|0(?:[.,]0+)?|", text.lower())):
+        raise ValueError(f"padded is '{text}', not 0 or 1")
+    return bool(flag[1])
+
+
+def _lookalikes(names: set[str]) -> list[str]:
+    """A note for each set of subsets that may be one, typed in several ways."""
+    spellings = defaultdict(list)
+    for name in sorted(names):
+        spellings[" ".join(normalize("NFKC", name).casefold().split()).rstrip(".")].append(name)
+    return [
+        f"These count as different subsets, though their names are alike: {some(alike)}."
+        for alike in spellings.values()
+        if len(alike) > 1
+    ]
 
 
 def _without_prefixes(row: Prediction) -> Prediction:

@@ -29,6 +29,12 @@ def logit_of(score: float) -> float:
     return 38.0 if score > 0 else -746.0
 
 
+def sigmoid(logit: float) -> float:
+    """A logit's score, in double precision so that it saturates late."""
+    odds = math.exp(-abs(logit))
+    return (1 if logit > 0 else odds) / (1 + odds)
+
+
 class Prediction(NamedTuple):
     """One image's result: the log-odds that it is fake, or the reason why there are none.
 
@@ -46,11 +52,7 @@ class Prediction(NamedTuple):
 
     @property
     def score(self) -> float | None:
-        """The sigmoid of the logit, in double precision so that it saturates late."""
-        if self.logit is None:
-            return None
-        odds = math.exp(-abs(self.logit))
-        return (1 if self.logit > 0 else odds) / (1 + odds)
+        return None if self.logit is None else sigmoid(self.logit)
 
     @property
     def verdict(self) -> str | None:
@@ -73,22 +75,22 @@ def write_predictions(path: str | Path, predictions: Iterable[Prediction], model
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(COLUMNS)
-    model = _inert(model)
+    model = inert(model)
     for row in map(Prediction.checked, predictions):
         logit = None if row.logit is None else float(row.logit)
-        result = (row.score, logit, row.verdict, _inert(row.error), model)
-        known = (int(row.label), _inert(row.subset), int(row.padded))
-        frame = (_inert(row.video, prefix="./"), int(row.face) if row.video else None)
-        writer.writerow((_inert(row.path, prefix="./"), *result, *known, *frame))
+        result = (row.score, logit, row.verdict, inert(row.error), model)
+        known = (int(row.label), inert(row.subset), int(row.padded))
+        frame = (inert(row.video, prefix="./"), int(row.face) if row.video else None)
+        writer.writerow((inert(row.path, prefix="./"), *result, *known, *frame))
     write_atomically(path, text.getvalue().encode(errors="surrogateescape"))
 
 
-def _inert(text: str, prefix: str = "'") -> str:
+def inert(text: str, prefix: str = "'") -> str:
     return prefix + text if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
 def as_it_was(cell: str, prefix: str = "'") -> str:
     """A cell's text without the prefix that kept a spreadsheet from running it."""
-    if cell.startswith(prefix) and _inert(text := cell.removeprefix(prefix), prefix) == cell:
+    if cell.startswith(prefix) and inert(text := cell.removeprefix(prefix), prefix) == cell:
         return text
     return cell

@@ -59,9 +59,8 @@ def main_columns(entries: Sequence[Entry]) -> Groups:
         groups = [
             _rates("Video", "auc", level=VIDEO, lead=True),
             _paper(entries),
-            _rates("Video", "ap", "balanced_acc", level=VIDEO),
+            _rates("Video", "balanced_acc", "real_acc", "fake_acc", level=VIDEO),
             _rates("Frame", "auc", "balanced_acc"),
-            _by_class("Video ACC", VIDEO + "{}_acc"),
             _by_class("Videos", VIDEO + "{}"),
             _by_class("Frames", "{}"),
         ]
@@ -92,7 +91,7 @@ def detail_columns(entries: Sequence[Entry]) -> dict[str, Groups]:
     if not has_videos(entries):
         return {"Operating points": points("")}
     return {
-        "Operating points: videos": [_rates("", "acc", level=VIDEO), *points(VIDEO)],
+        "Operating points: videos": [_rates("", "acc", "ap", level=VIDEO), *points(VIDEO)],
         "Operating points: frames": [_rates("", "acc", "ap"), *points("")],
     }
 

@@ -40,7 +40,7 @@ def test_our_own_file_comes_back_exactly(tmp_path_factory, rows, model):
     [
         "label,score\n0,0.25\n1,0.9",
         "\ufeffMy detector, March\n\nLabel;SCORE\r\nReal;0,25\r\n;\r\nFAKE;9,0E-01\r\n",
-        'Score,Label,notes\n"0,25",0.0,fine\n90 %,1.0\n',
+        'Score,Label,padded,notes\n"0,25",0.0,0.0,fine\n90 %,1.0\n',
         "label\tlogit\n0\t\N{MINUS SIGN}1,0986122887\n1\t2.1972245773\n",
     ],
 )
@@ -72,6 +72,12 @@ def test_json_lines_as_detect_writes_them(tmp_path):
     assert "unsure" in file.notes[0]
 
 
+def test_subsets_are_taken_as_given_and_lookalikes_are_noted(tmp_path):
+    file = read(tmp_path, "label,score,subset\n0,0,glide\n0,0,Glide.\n0,0,sd1.4\n0,0,sd14\n")
+    assert len({row.subset for row in file.rows}) == 4
+    assert [note.partition(": ")[2] for note in file.notes] == ["Glide., glide."]
+
+
 def test_what_is_passed_over_is_noted(tmp_path):
     file = read(tmp_path, "path,label,score,logit\na,0,0.5,0\na,0,0.5,0\nb,1,0.9,-3\n")
     assert [row.logit for row in file.rows] == [0, -3]
@@ -89,6 +95,7 @@ def test_what_is_passed_over_is_noted(tmp_path):
         ("label,logit\n1,1.234,5\n", "line 2: more cells"),
         ("label,score\n1,87\n", "line 2: the score '87' is not from 0 to 1"),
         ("label,score\n1,\n", "line 2: there is no score"),
+        ('label,score\n"a\nb",0.5\n', r"line 2: the label 'a\\nb'"),
         ("label,score\n-1,0.5\n", "line 2: the label '-1'"),
         ("label,score,video,face\n1,0.5,v,1.5\n", "line 2: the face '1.5'"),
         ("label,score,padded\n1,0.5,maybe\n", "line 2: padded is 'maybe'"),
