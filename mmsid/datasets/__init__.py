@@ -1,7 +1,8 @@
-"""Labelled images from folders and manifests, and their way into batches."""
+"""Labelled images and face videos from folders and manifests, and their way into batches."""
 
 from mmsid.datasets.batching import collate
 from mmsid.datasets.dataset import SIDDataset
-from mmsid.datasets.sampler import SIDSampler
+from mmsid.datasets.sampler import BalancedSampler, SIDSampler
+from mmsid.datasets.videos.dataset import FaceVideoDataset
 
-__all__ = ["SIDDataset", "SIDSampler", "collate"]
+__all__ = ["BalancedSampler", "FaceVideoDataset", "SIDDataset", "SIDSampler", "collate"]

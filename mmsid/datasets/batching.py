@@ -11,13 +11,17 @@ from mmsid.io.images import MIN_SIDE
 from mmsid.io.predictions import Prediction
 from mmsid.registry import FUNCTIONS
 
+Sample = dict[str, Any] | Prediction
+
 
 @FUNCTIONS.register_module()
-def collate(samples: Sequence[dict[str, Any] | Prediction]) -> dict[str, Any]:
+def collate(items: Sequence[Sample | list[Sample]]) -> dict[str, Any]:
     """Return ``inputs`` (uint8, NCHW), their ``data_samples``, and the ``broken`` images.
 
     Broken images alone make an empty batch, so that every rank still takes the same steps.
+    A video is a list of samples, and each of its frames takes a place in the batch.
     """
+    samples = [each for item in items for each in (item if isinstance(item, list) else [item])]
     whole = [sample for sample in samples if not isinstance(sample, Prediction)]
     return {
         "inputs": _stack([sample["inputs"] for sample in whole]),

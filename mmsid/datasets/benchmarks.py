@@ -1,7 +1,7 @@
 """List a folder that holds one folder for each benchmark."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from mmsid.datasets.file_list import Group, Listing
@@ -26,14 +26,23 @@ def find_benchmarks(root: Path) -> Benchmarks:
 
 def list_benchmarks(root: Path, split: str, benchmarks: Benchmarks) -> Listing:
     """List the subsets that are asked for, as ``BENCHMARK/SUBSET``, and name the absent ones."""
+    return join_benchmarks(
+        benchmarks, lambda name, wanted: (name, _list_one(root, split, name, wanted))
+    )
+
+
+def join_benchmarks(
+    benchmarks: Benchmarks, list_one: Callable[[str, Sequence[str]], tuple[str, Listing]]
+) -> Listing:
+    """Join what ``list_one`` finds of each benchmark, under the name that it gives."""
     require(
         isinstance(benchmarks, Mapping)
         and all(isinstance(subsets, list | tuple | None) for subsets in benchmarks.values()),
         f"benchmarks must map each name to a list of subsets, or to None for all: {benchmarks}.",
     )
     whole = Listing()
-    for name, wanted in benchmarks.items():
-        listing = _list_one(root, split, name, wanted or ())
+    for key, wanted in benchmarks.items():
+        name, listing = list_one(key, wanted or ())
         whole.warnings += listing.warnings
         whole.other_files += listing.other_files
         whole.groups += [g._replace(subset=f"{name}/{g.subset}") for g in listing.groups]
@@ -49,13 +58,13 @@ def _list_one(root: Path, split: str, name: str, wanted: Sequence[str]) -> Listi
         if benchmark_key(folder) == benchmark_key(name) and serves(folder, split):
             listing = list_tree(path, split, wanted)
             if wanted:
-                listing.groups, listing.absent = _select(listing.groups, wanted)
+                listing.groups, listing.absent = select(listing.groups, wanted)
             if listing.groups:
                 return listing
     return Listing()
 
 
-def _select(groups: list[Group], wanted: Sequence[str]) -> tuple[list[Group], list[str]]:
+def select(groups: list[Group], wanted: Sequence[str]) -> tuple[list[Group], list[str]]:
     """Return the wanted groups in the order asked, and the subsets that have no fakes."""
     reals, fakes = ({g.subset for g in groups if g.label == label} for label in (REAL, FAKE))
     kept = [subset for subset in dict.fromkeys(wanted) if subset in fakes]

@@ -5,7 +5,7 @@ import itertools
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -17,6 +17,23 @@ class Group(NamedTuple):
     names: np.ndarray
     label: int
     subset: str
+
+    def item(self, number: int) -> dict[str, Any]:
+        """What a pipeline starts from, for one of the files."""
+        path = os.path.join(self.folder, os.fsdecode(self.names[number]))
+        return {"img_path": path, "gt_label": self.label, "subset": self.subset}
+
+
+class Files(Protocol):
+    """A :class:`Group`, or the frames of one video."""
+
+    @property
+    def names(self) -> np.ndarray: ...
+
+    @property
+    def label(self) -> int: ...
+
+    def item(self, number: int) -> dict[str, Any]: ...
 
 
 @dataclass
@@ -41,10 +58,15 @@ def pack(names: Iterable[bytes]) -> np.ndarray:
     return np.array(sorted(names), dtype=np.bytes_)
 
 
+def spread(total: int, count: int) -> np.ndarray:
+    """At most ``count`` distinct places among ``total``, evenly from the first to the last."""
+    return np.linspace(0, total - 1, min(count, total)).round().astype(int)
+
+
 class FileList(Sequence[dict[str, Any]]):
     """Stands in for MMEngine's list of dicts, and makes each dict when it is asked for."""
 
-    def __init__(self, groups: Iterable[Group]) -> None:
+    def __init__(self, groups: Iterable[Files]) -> None:
         self._groups = list(groups)
         self._starts = [0, *itertools.accumulate(len(group.names) for group in self._groups)]
 
@@ -62,7 +84,4 @@ class FileList(Sequence[dict[str, Any]]):
         if isinstance(place, range):
             return [self[each] for each in place]
         number = bisect.bisect_right(self._starts, place) - 1
-        group = self._groups[number]
-        name = os.fsdecode(group.names[place - self._starts[number]])
-        path = os.path.join(group.folder, name)
-        return {"img_path": path, "gt_label": group.label, "subset": group.subset}
+        return self._groups[number].item(place - self._starts[number])

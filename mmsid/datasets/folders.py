@@ -7,22 +7,30 @@ from pathlib import Path
 from mmsid.datasets.file_list import Group, Listing
 from mmsid.datasets.names import source_label, split_named
 from mmsid.datasets.subsets import Place, name_subsets
-from mmsid.datasets.walk import Folder, walk
+from mmsid.datasets.walk import Folder, Reader, read_folder, walk
 from mmsid.errors import InputError, require, some
 from mmsid.io.labels import CLASSES, LABEL_NAMES, label_named
 
 
-def list_tree(root: Path, split: str, wanted: Collection[str] = ()) -> Listing:
+def list_tree(
+    root: Path,
+    split: str,
+    wanted: Collection[str] = (),
+    read: Reader = read_folder,
+    noun: str = "image",
+) -> Listing:
     """List the images of ``split`` under ``root``. A tree without splits is a test set.
 
     Args:
         root: The top of the tree.
         split: ``'train'``, ``'val'`` or ``'test'``.
         wanted: Names that are known to be subsets. Others are listed too.
+        read: Lists one folder. Another reader may give videos in place of images.
+        noun: What messages call one of those.
     """
     absolute = Path(os.path.abspath(root))
     take_all = split in ("test", split_named(absolute.name))
-    visited = [folder for folder in walk(root, split) if folder.in_split or take_all]
+    visited = [folder for folder in walk(root, split, read) if folder.in_split or take_all]
     folders = [folder for folder in visited if len(folder.contents.images)]
     # Higher up, other files are the README and the licence, and counting them would be noise.
     leaves = [f.contents for f in visited if len(f.contents.images) or not f.contents.children]
@@ -30,13 +38,13 @@ def list_tree(root: Path, split: str, wanted: Collection[str] = ()) -> Listing:
     if not folders:
         return listing
 
-    places, strays = _label(folders, absolute)
+    places, strays = _label(folders, absolute, noun)
     subsets = name_subsets(list(places.values()), wanted)
     for (number, place), subset in zip(places.items(), subsets, strict=True):
         folder = folders[number]
         listing.groups.append(Group(str(folder.path), folder.contents.images, place.label, subset))
     if strays:
-        listing.warnings.append(f"Passed over {_describe(strays)}: no folder names a label.")
+        listing.warnings.append(f"Passed over {_describe(strays, noun)}: no folder names a label.")
     if split == "val" and any(folder.also_test for folder in folders):
         listing.warnings.append(
             f"The val folders of {root} are its test set too, so a checkpoint "
@@ -51,7 +59,9 @@ def title(root: Path) -> str:
     return next((n for n in names if split_named(n) is None and label_named(n) is None), "images")
 
 
-def _label(folders: Sequence[Folder], root: Path) -> tuple[dict[int, Place], list[Folder]]:
+def _label(
+    folders: Sequence[Folder], root: Path, noun: str
+) -> tuple[dict[int, Place], list[Folder]]:
     """Return the places of the labelled folders, by their number, and the other folders."""
     name = title(root)
     places = _places(folders, (name,))
@@ -68,9 +78,10 @@ def _label(folders: Sequence[Folder], root: Path) -> tuple[dict[int, Place], lis
     strays = [folder for number, folder in enumerate(folders) if number not in places]
     # Beside one class alone, an unlabelled folder is likely to be the other class.
     if len(_labels(places)) < len(CLASSES) and any(f.path not in holders for f in strays):
+        table = ", or list them in a CSV file with path and label columns" * (noun == "image")
         raise InputError(
-            f"Cannot tell the label of {_describe(strays)}. Put them in folders named real and "
-            "fake (or 0_real and 1_fake), or list them in a CSV file with path and label columns."
+            f"Cannot tell the label of {_describe(strays, noun)}. Put them in folders named "
+            f"real and fake (or 0_real and 1_fake){table}."
         )
     return places, strays
 
@@ -112,7 +123,7 @@ def _labels(places: dict[int, Place]) -> set[int]:
     return {place.label for place in places.values()}
 
 
-def _describe(folders: Sequence[Folder]) -> str:
+def _describe(folders: Sequence[Folder], noun: str) -> str:
     count = sum(len(folder.contents.images) for folder in folders)
     paths = some([str(folder.path) for folder in folders], most=3)
-    return f"{count:,} {'image' if count == 1 else 'images'} in {paths}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'} in {paths}"

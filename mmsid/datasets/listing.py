@@ -16,7 +16,6 @@ def list_images(
     data_root: str, ann_file: str, split: str, benchmarks: Benchmarks | None
 ) -> Listing:
     """List at least one image. The arguments are those of ``SIDDataset``."""
-    require(split in ("train", "val", "test"), f"split must be train, val or test, not {split!r}.")
     require(data_root or ann_file, "Say where the images are, with --data-root or data_root.")
     root = Path(data_root).expanduser()
     require(os.path.exists(root), f"{root} does not exist. Point --data-root at your images.")
@@ -42,7 +41,7 @@ def _list_wanted(root: Path, split: str, benchmarks: Benchmarks) -> Listing:
     require(
         listing.groups,
         f"{root} has no {split} images of {some(listing.absent)}. It needs a folder or link "
-        f"for each benchmark, as in {example}. {_holdings(root)}",
+        f"for each benchmark, as in {example}. {holdings(root)}",
     )
     require(
         split == "test" or not listing.absent,
@@ -63,11 +62,12 @@ def _list_everything(root: Path, split: str) -> Listing:
     require(
         listing.groups,
         f"{root} has no {split} images. They belong in {Path(split, 'real')} and "
-        f"{Path(split, 'fake')}. {_holdings(root)}",
+        f"{Path(split, 'fake')}. {holdings(root)}",
     )
     return listing
 
 
-def _holdings(root: Path) -> str:
+def holdings(root: Path) -> str:
+    """A sentence that shows what a folder holds instead."""
     children = read_folder(root).children
     return f"Its folders are: {some(children, most=8)}." if children else "It has no folders."

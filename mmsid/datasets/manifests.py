@@ -22,7 +22,7 @@ def list_manifest(manifest: Path, base: Path, split: str, needs_splits: bool) ->
         needs_splits: Whether to refuse a manifest without a ``split`` column.
     """
     names = defaultdict(list)
-    for path, row in _distinct(manifest, base, read_manifest(manifest)).items():
+    for path, row in distinct_rows(manifest, base, read_manifest(manifest)).items():
         if row.split is None and needs_splits:
             raise InputError(f"{manifest} needs a split column that says train, val or test.")
         if row.split in (split, None):
@@ -45,7 +45,9 @@ def list_manifest(manifest: Path, base: Path, split: str, needs_splits: bool) ->
     return Listing(groups)
 
 
-def _distinct(manifest: Path, base: Path, rows: Iterable[ManifestRow]) -> dict[str, ManifestRow]:
+def distinct_rows(
+    manifest: Path, base: Path, rows: Iterable[ManifestRow]
+) -> dict[str, ManifestRow]:
     """Keep each file's first row, and refuse rows that disagree about it."""
     prefix = os.path.join(os.path.abspath(base), "")
     distinct: dict[str, ManifestRow] = {}

@@ -51,13 +51,14 @@ _BENCHMARK_ALIASES = {
 _PURPOSE = re.compile(r"^(train|test)\d*_", re.IGNORECASE)
 
 
-def _squash(name: str) -> str:
+def squash(name: str) -> str:
+    """A name without its letter case, spaces and punctuation."""
     return re.sub(r"[\s._-]", "", name.casefold())
 
 
-_SUBSETS = {_squash(alias): name for name, aliases in _SUBSET_ALIASES.items() for alias in aliases}
+_SUBSETS = {squash(alias): name for name, aliases in _SUBSET_ALIASES.items() for alias in aliases}
 _BENCHMARKS = {
-    _squash(alias): name
+    squash(alias): name
     for name, aliases in _BENCHMARK_ALIASES.items()
     for alias in (name, *aliases)
 }
@@ -72,12 +73,12 @@ def source_label(folder: str) -> int | None:
     """The label of a folder of Synthbuster or Ojha, which have no label folders."""
     if folder.lower() in OJHA_GENERATORS | _SYNTHBUSTER_GENERATORS:
         return FAKE
-    return REAL if _REAL_SOURCES.fullmatch(_squash(folder)) else None
+    return REAL if _REAL_SOURCES.fullmatch(squash(folder)) else None
 
 
 def subset_name(folder: str) -> str:
     """The usual name of the subset in a folder."""
-    return _SUBSETS.get(_squash(folder), folder)
+    return _SUBSETS.get(squash(folder), folder)
 
 
 def subset_key(name: str) -> str:
@@ -87,12 +88,12 @@ def subset_key(name: str) -> str:
 
 def known_benchmark(folder: str) -> str | None:
     """The usual name of the published benchmark in a folder."""
-    return _BENCHMARKS.get(_squash(_PURPOSE.sub("", folder)))
+    return _BENCHMARKS.get(squash(_PURPOSE.sub("", folder)))
 
 
 def benchmark_key(name: str) -> str:
     """What all spellings of a benchmark have in common."""
-    return _squash(known_benchmark(name) or _PURPOSE.sub("", name))
+    return squash(known_benchmark(name) or _PURPOSE.sub("", name))
 
 
 def serves(folder: str, split: str) -> bool:

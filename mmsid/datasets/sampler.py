@@ -1,11 +1,13 @@
 """Deal images to ranks, each with the seed of its augmentation."""
 
 from collections.abc import Iterator, Sized
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from mmengine.dataset import DefaultSampler
 
+from mmsid.errors import require
+from mmsid.io.labels import FAKE, REAL
 from mmsid.registry import DATA_SAMPLERS
 
 
@@ -47,3 +49,40 @@ class SIDSampler(DefaultSampler):
     def __iter__(self) -> Iterator[int]:
         seeds = np.random.SeedSequence([self.seed, self.epoch]).generate_state(len(self.dataset))
         return (SeededIndex(index, int(seeds[index])) for index in super().__iter__())
+
+
+@DATA_SAMPLERS.register_module()
+class BalancedSampler(DefaultSampler):
+    """Shuffled epochs with as many reals as fakes, and seeds as :class:`SIDSampler` gives them.
+
+    An epoch holds every item of the larger class once. Those of the smaller class repeat, as
+    evenly as can be, and each repeat has a seed of its own.
+
+    Args:
+        dataset: Ours, or any whose ``get_data_info`` gives a ``gt_label`` of 0 or 1.
+        seed: The same on every rank. The runner passes its own.
+    """
+
+    def __init__(self, dataset: Any, seed: int | None = None) -> None:
+        super().__init__(dataset, shuffle=True, seed=seed)
+        labels = getattr(dataset, "labels", None)
+        if labels is None:
+            labels = [dataset.get_data_info(index)["gt_label"] for index in range(len(dataset))]
+        self._classes = [np.flatnonzero(np.equal(labels, label)) for label in (REAL, FAKE)]
+        counts = [len(members) for members in self._classes]
+        require(
+            all(counts) and sum(counts) == len(labels),
+            f"BalancedSampler needs reals (0) and fakes (1), and no other label. Of the "
+            f"{len(labels):,} items, {counts[REAL]:,} are real and {counts[FAKE]:,} are fake.",
+        )
+        self._each = max(counts)
+        self.num_samples = -(-2 * self._each // self.world_size)
+        self.total_size = self.num_samples * self.world_size
+
+    def __iter__(self) -> Iterator[int]:
+        rng = np.random.default_rng([self.seed, self.epoch])
+        halves = [np.resize(rng.permutation(members), self._each) for members in self._classes]
+        order = rng.permutation(np.concatenate(halves))
+        seeds = rng.integers(2**32, size=len(order))
+        places = np.arange(self.rank, self.total_size, self.world_size) % len(order)
+        return (SeededIndex(int(order[place]), int(seeds[place])) for place in places)

@@ -1,7 +1,7 @@
 """Find the folders of images that belong to one split, without entering the other splits."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,18 +63,21 @@ def read_folder(path: Path) -> Contents:
     return Contents(pack(images), sorted(children), other_files)
 
 
-def walk(root: Path, split: str) -> Iterator[Folder]:
+Reader = Callable[[Path], Contents]
+
+
+def walk(root: Path, split: str, read: Reader = read_folder) -> Iterator[Folder]:
     """Yield every folder of ``split``, and those outside any split. Links are followed."""
-    return _walk(Folder(root, (), read_folder(root), False, False), split, ())
+    return _walk(Folder(root, (), read(root), False, False), split, read, ())
 
 
-def _walk(folder: Folder, split: str, trail: tuple[Path, ...]) -> Iterator[Folder]:
+def _walk(folder: Folder, split: str, read: Reader, trail: tuple[Path, ...]) -> Iterator[Folder]:
     yield folder
     trail = (*trail, folder.path.resolve())
     for child in _children(folder, split):
         target = child.path.resolve()
         if not any(visited.is_relative_to(target) for visited in trail):  # Else a link leads up.
-            yield from _walk(child._replace(contents=read_folder(child.path)), split, trail)
+            yield from _walk(child._replace(contents=read(child.path)), split, read, trail)
 
 
 def _children(folder: Folder, split: str) -> Iterator[Folder]:

@@ -16,6 +16,7 @@ from mmsid.datasets.transforms.pixels import (
     RandomMask,
 )
 from mmsid.datasets.transforms.resize import Resize
+from mmsid.datasets.transforms.self_blend import SelfBlend
 
 __all__ = [
     "CenterCrop",
@@ -30,4 +31,5 @@ __all__ = [
     "RandomRescale",
     "RandomRotation",
     "Resize",
+    "SelfBlend",
 ]

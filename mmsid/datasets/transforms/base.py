@@ -12,7 +12,7 @@ from mmsid.errors import InputError, require
 
 _ANNOTATIONS = (
     *("gt_bboxes", "gt_masks", "gt_seg_map", "gt_keypoints"),
-    *("bbox", "bboxes", "mask", "masks", "keypoints"),
+    *("bbox", "bboxes", "mask", "masks", "keypoints", "face_points"),
 )
 
 
