@@ -17,6 +17,7 @@ from benchmarks.common import compare, processor
 from mmsid.compat import skip_broken_multimodal
 from mmsid.engine import FAC
 from mmsid.engine.attention import reference_attention
+from mmsid.engine.hardware import reuse_freed_memory
 from mmsid.engine.references import STEPS, Reference
 from tests import plain
 
@@ -53,9 +54,11 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=224)
     parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
+    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
     args = parser.parse_args()
     torch.set_num_threads(args.threads)
     torch.backends.cudnn.allow_tf32 = False
+    reuse_freed_memory()  # As the runner does. The reference gains from it too.
     torch.manual_seed(0)
     device = torch.cuda.get_device_name() if DEVICE == "cuda" else processor()
     print(f"{device}, {args.threads} threads, torch {torch.__version__}")
@@ -87,7 +90,9 @@ def main() -> None:
         "paper": scoring(FAC.paper(model, stored), video),
         "paper, last layers": scoring(FAC.paper(model, stored, last_layers=True), video),
     }
-    compare(contenders, args.rounds)
+    compare(
+        contenders, args.rounds, clock=time.process_time if args.cpu_time else time.perf_counter
+    )
 
 
 if __name__ == "__main__":

@@ -31,11 +31,8 @@ class _Frames:
     def __len__(self) -> int:
         return len(self.inputs)
 
-    def split(self, size: int) -> list["_Frames"]:
-        parts = self.inputs.split(size)
-        if self.features is None:
-            return [_Frames(part) for part in parts]
-        return [_Frames(*pair) for pair in zip(parts, self.features.split(size), strict=True)]
+    def __getitem__(self, part: slice) -> "_Frames":
+        return _Frames(self.inputs[part], None if self.features is None else self.features[part])
 
 
 @dataclass(frozen=True)
@@ -63,6 +60,7 @@ class FAC:
         lr: The rate of each video's fresh AdamW.
         last_layers: Whether to adapt only ``layer`` and what follows it, on cached features.
         chunk_size: How many of a video's frames hold a graph of the whole network at a time.
+            One chunk may be as large as a training batch, which needs that memory anyway.
     """
 
     def __init__(
@@ -114,7 +112,7 @@ class FAC:
 
     def _adapt(self, twin: nn.Module, video: _Frames) -> None:
         optimizer = torch.optim.AdamW(twin.parameters(), self.lr, _BETAS, fused=True)
-        chunks = [video] if self.last_layers else video.split(self.chunk_size)
+        chunks = self._chunks(video)
 
         def attend(chunk: _Frames) -> Tensor:
             with self._reusing(twin, chunk):
@@ -132,6 +130,14 @@ class FAC:
             optimizer.step()
             optimizer.zero_grad()
 
+    def _chunks(self, video: _Frames) -> list[_Frames]:
+        """The last chunk alone runs once, so it is as large as memory has to allow anyway."""
+        if self.last_layers:
+            return [video]
+        held = max([self.chunk_size, *(len(step.frames or ()) for step in self._steps)])
+        rest, size = video[:-held], self.chunk_size
+        return [*(rest[start : start + size] for start in range(0, len(rest), size)), video[-held:]]
+
     def _prepare(self, twin: nn.Module, frames: Tensor) -> _Frames:
         inputs = attention.prepare(twin, frames)
         if not self.last_layers:
@@ -141,7 +147,7 @@ class FAC:
             inputs, torch.cat([trunk(part) for part in inputs.split(self.chunk_size)])
         )
         advice = f"last_layers needs a layer that no path goes round, and {self.layer} is not one"
-        pair = prepared.split(2)[0]
+        pair = prepared[:2]
         with blame(advice), torch.no_grad(), self._reusing(twin, pair):
             require(len(attention.two_logits(twin, pair.inputs)) == len(pair), f"{advice}.")
         return prepared

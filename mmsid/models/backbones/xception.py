@@ -9,6 +9,7 @@ from mmengine.model import BaseModule
 from torch import Tensor
 
 from mmsid.errors import InputError, blame, require
+from mmsid.ops.pointwise import PointwiseConv
 from mmsid.registry import MODELS
 
 _TIMM_NAME = "legacy_xception"
@@ -41,6 +42,11 @@ class Xception(BaseModule):
         for name, layer in timm.create_model(_TIMM_NAME, num_classes=0).named_children():
             if name not in _CLASSIFIER:
                 self.add_module(name, layer)
+        for name, conv in list(self.named_modules()):
+            if name.endswith(".pointwise"):
+                faster = PointwiseConv(conv.in_channels, conv.out_channels)
+                faster.weight = conv.weight
+                self.set_submodule(name, faster)
         self.to(memory_format=torch.channels_last)
 
     def init_weights(self) -> None:
