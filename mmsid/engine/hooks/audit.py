@@ -8,10 +8,10 @@ from mmengine.dist import master_only
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
+from mmsid.cores import cores_per_rank
 from mmsid.datasets.dataset import SIDDataset
 from mmsid.datasets.file_list import FileList
 from mmsid.datasets.transforms import CenterCrop, RandomCrop
-from mmsid.engine.hardware import cores_per_rank
 from mmsid.errors import require
 from mmsid.evaluation.audit.findings import remedies, verdict
 from mmsid.evaluation.audit.properties import DEFAULT_CROP, Crop, properties
@@ -28,14 +28,14 @@ class AuditHook(Hook):
     but ``SIDDataset``.
 
     Args:
-        per_class: The most images to read of each class.
+        per_class: The most images to read of each class. 0 turns the audit off.
         seconds: How long to go on reading. Large images or a slow disk make the sample smaller.
     """
 
     def __init__(self, per_class: int = 200, seconds: float = 1.0) -> None:
         require(
-            isinstance(per_class, int) and per_class > 0 and seconds > 0,
-            f"AuditHook: per_class and seconds must be positive, not {per_class} and {seconds}.",
+            isinstance(per_class, int) and per_class >= 0 and seconds > 0,
+            f"AuditHook needs per_class >= 0 and seconds > 0, not {per_class} and {seconds}.",
         )
         self.per_class = per_class
         self.seconds = seconds
@@ -45,7 +45,8 @@ class AuditHook(Hook):
         dataset = runner.train_dataloader.dataset
         while isinstance(dataset, RepeatDataset | ClassBalancedDataset):
             dataset = dataset.dataset
-        if type(dataset) is not SIDDataset:  # A subclass may list something other than images.
+        # A subclass may list something other than images.
+        if type(dataset) is not SIDDataset or not self.per_class:
             return
         try:
             self._audit(dataset, runner.logger)

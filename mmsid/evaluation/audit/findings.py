@@ -91,7 +91,9 @@ def _on_split(name: str, split: Entry) -> Iterator[str]:
 
 def _causes(entry: Entry) -> str:
     titles = [entry["properties"][key]["title"] for key in entry["causes"]]
-    return " and ".join(titles) or "several properties together"
+    if not titles:
+        return "several properties together"
+    return " and ".join(filter(None, (", ".join(titles[:-1]), titles[-1])))
 
 
 def _between(leak: Entry) -> tuple[str, str]:

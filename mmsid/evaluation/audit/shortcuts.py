@@ -16,7 +16,7 @@ _MOST_A_CLASS = 10_000  # Enough for an interval of one point either way.
 
 
 def compare_classes(
-    records: np.ndarray, properties: Mapping[str, Property], among: int = 1
+    records: np.ndarray, properties: Mapping[str, Property], among: int | None = 1
 ) -> dict[str, Any]:
     """Return the entry of ``audit.json`` for a split or subset.
 
@@ -24,12 +24,13 @@ def compare_classes(
         records: Those of its files that were read.
         properties: What the classifier may see.
         among: How many such sets are judged together. The verdict takes an interval that is
-            wider by Bonferroni's rule, so that more sets bring no more false alarms.
+            wider by Bonferroni's rule, so that more sets bring no more false alarms. With None
+            the classes are only described.
     """
     labels = records["label"]
-    sample = records[draw(labels, _MOST_A_CLASS)]
+    sample = records[draw(labels, _MOST_A_CLASS if among else 0)]
     auc = _auc(sample, properties.values())
-    is_shortcut = auc and auc.interval(_ALPHA / among)[0] > LIMIT
+    is_shortcut = auc.interval(_ALPHA / among)[0] > LIMIT if auc and among else None
     rows = {}
     for key, each in properties.items():
         applies = each.applies(records)

@@ -65,16 +65,15 @@ def _subsets(
     entries = {}
     for name, subset in subsets.items():
         members = np.concatenate([by_group[number] for number in subset.rows])
-        entries[name] = compare_classes(members[was_read(members)], measured, len(subsets))
-        if not judged:
-            entries[name].update(shortcut=None, causes=[])
+        among = len(subsets) if judged else None
+        entries[name] = compare_classes(members[was_read(members)], measured, among)
     return entries
 
 
 def _leaks(files: Mapping[str, FileList], scans: Mapping[str, Scan]) -> Iterator[dict[str, Any]]:
     for earlier, later in itertools.combinations(files, 2):
         matches = find_copies(*(scans[split].records["fingerprint"] for split in (later, earlier)))
-        for place in np.flatnonzero(matches >= 0):
+        for place in np.flatnonzero(matches >= 0).tolist():
             copy, original = _name(files[later][place]), _name(files[earlier][matches[place]])
             yield {
                 **copy,
