@@ -7,6 +7,7 @@ default_hooks = dict(
     checkpoint=dict(type="mmsid.CheckpointHook", interval=1, save_best="all/auc"),
     epoch_seed=dict(type="mmsid.EpochSeedHook"),
     sync_buffers=dict(type="SyncBuffersHook"),
+    audit=dict(type="mmsid.AuditHook"),
     broken_images=dict(type="mmsid.BrokenImagesHook"),
     report=dict(type="mmsid.ReportHook"),
 )

@@ -2,5 +2,7 @@
 _base_ = "./safe_folder.py"
 
 train_dataloader = dict(batch_size=4)
-train_cfg = dict(max_epochs=10)
-default_hooks = dict(checkpoint=dict(max_keep_ckpts=1))
+optim_wrapper = dict(optimizer=dict(lr=2e-3))
+auto_scale_lr = dict(base_batch_size=4)
+train_cfg = dict(max_epochs=20, val_interval=5)
+default_hooks = dict(checkpoint=dict(interval=5, max_keep_ckpts=1))

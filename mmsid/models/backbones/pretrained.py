@@ -79,11 +79,11 @@ def read_weights(source: str) -> dict[str, Tensor]:
     from huggingface_hub import hf_hub_download, hf_hub_url
 
     if source in REVISIONS:
-        where = {"repo_id": source, "filename": "model.safetensors", "revision": REVISIONS[source]}
+        where: dict[str, Any] = {"filename": "model.safetensors", "revision": REVISIONS[source]}
         try:
-            file = hf_hub_download(**where)
+            file = hf_hub_download(source, **where)
         except Exception as error:  # The hub's client raises another family in each version.
-            raise _cannot_download(source, hf_hub_url(**where), error) from error
+            raise _cannot_download(source, hf_hub_url(source, **where), error) from error
         return _read(Path(file))
     if source not in (*timm.list_pretrained(), *timm.list_models()):
         return _read(Path(source).expanduser())
@@ -91,7 +91,7 @@ def read_weights(source: str) -> dict[str, Tensor]:
     try:
         return timm.create_model(source, pretrained=True).state_dict()
     except Exception as error:  # Each of timm's sources fails in its own way.
-        cfg = timm.get_pretrained_cfg(source)
+        cfg: Any = timm.get_pretrained_cfg(source)
         page = cfg.url or f"the weights of {cfg.hf_hub_id} on Hugging Face"
         raise _cannot_download(source, page, error) from error
 
