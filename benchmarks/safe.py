@@ -21,7 +21,8 @@ from torchvision.datasets import ImageFolder
 
 from benchmarks.common import compare, in_own_process, processor
 from mmsid.apis import load_config
-from mmsid.engine.hardware import cores_per_rank, has_bf16
+from mmsid.cores import cores_per_rank
+from mmsid.engine.hardware import has_bf16
 from tests import plain
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
