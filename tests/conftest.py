@@ -1,5 +1,6 @@
 """Settings and fixtures for every test."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from PIL import Image
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For tests that import ONNX Runtime themselves.
 settings.register_profile(
     "quick",
     derandomize=True,
@@ -19,6 +21,25 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache(tmp_path_factory) -> Path:
+    """No test reads or fills the user's own cache."""
+    os.environ["MMSID_CACHE"] = str(folder := tmp_path_factory.mktemp("cache"))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def authors_safe(tmp_path_factory) -> Path:
+    """Seeded weights in the layout of SAFE's released checkpoint."""
+    import torch
+
+    from tests import plain
+
+    path = tmp_path_factory.mktemp("weights") / "checkpoint-best.pth"
+    torch.save({"model": plain.seed_weights(plain.safe()).state_dict(), "epoch": 1}, path)
+    return path
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ from torch.distributed import run
 from torch.distributed.elastic.multiprocessing.api import SignalException
 from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
 
-from mmsid.engine.hardware import cores_per_rank
+from mmsid.cores import cores_per_rank
 
 
 def rendezvous() -> list[str]:

@@ -20,7 +20,8 @@ def label_rows(rows: Sequence[Prediction], data: str | Path) -> tuple[list[Predi
 
     Args:
         rows: Predictions with paths.
-        data: A folder as ``SIDDataset`` reads it, a folder of videos, or a manifest.
+        data: A folder as ``SIDDataset`` reads it, a folder of videos, the face crops of video
+            benchmarks, or a manifest.
     """
     data = Path(data).expanduser()
     require(data.exists(), f"{data} does not exist. Point --labels at the data that was scored.")
@@ -28,7 +29,8 @@ def label_rows(rows: Sequence[Prediction], data: str | Path) -> tuple[list[Predi
     if not data.is_dir():
         splits = _manifest_splits(data)
     elif all(row.video for row in rows):
-        splits = [_video_folders(data, {Path(row.path or row.video).suffix for row in rows})]
+        suffixes = {Path(row.path or row.video).suffix for row in rows}
+        splits = [_video_folders(data, suffixes) or _video_benchmarks(data)]
     else:
         splits = _image_splits(data)
     truth = {name: known for split in splits for name, known in split.items()}
@@ -107,3 +109,12 @@ def _video_folders(root: Path, suffixes: set[str]) -> Truth:
                 truth["/".join(parts)] = label, SHARED if label == REAL else method
                 break
     return truth
+
+
+def _video_benchmarks(root: Path) -> Truth:
+    """The test videos among face crops. Their folders are named as the video files were."""
+    from mmsid.datasets.videos.layouts import Request  # This package imports torch.
+    from mmsid.datasets.videos.listing import list_videos
+
+    entries, _ = list_videos(str(root), Request("test"), None)
+    return {os.path.relpath(entry.folder, root): (entry.label, entry.subset) for entry in entries}

@@ -1,15 +1,20 @@
 """The ``mmsid`` command. A subcommand imports torch when it runs, so help is quick."""
 
 import argparse
+import os
+import sys
 import warnings
 from collections.abc import Sequence
 
 from mmsid import __version__
-from mmsid.cli import audit, demo, evaluate, faces, test, train
+from mmsid.cli import audit, demo, detect, evaluate, export, faces, models, test, train
 from mmsid.cli.failures import explain, report
 
-# OpenMMLab warns of these on import or in every run, and a user can do nothing about them.
-_NOISE = r"Fail to import ``MultiScaleDeformableAttention|Setting (OMP|MKL)_NUM_THREADS"
+# Libraries warn of these, and a user can do nothing about them.
+_NOISE = (
+    "Fail to import ``MultiScaleDeformableAttention|Setting (OMP|MKL)_NUM_THREADS"
+    "|`broadcast_buffers` is deprecated|Image size .* exceeds limit"
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -17,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="mmsid", description="Detect AI-generated images.")
     parser.add_argument("--version", action="version", version=f"mmsid {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (demo, train, test, evaluate, faces, audit):
+    for module in (demo, detect, models, export, train, test, evaluate, faces, audit):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
@@ -29,6 +34,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return args.run(args) or 0
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # The reader has what it wanted, as `head` does.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except Exception as error:
         if args.debug or (message := explain(error)) is None:
             raise

@@ -7,6 +7,7 @@ from mmsid.engine.hooks.broken_images import BrokenImagesHook
 from mmsid.engine.hooks.checkpoints import CheckpointHook
 from mmsid.engine.hooks.fac import FACHook
 from mmsid.engine.hooks.report import ReportHook
+from mmsid.engine.hooks.seeding import EpochSeedHook
 from mmsid.engine.loops import TestLoop, ValLoop
 from mmsid.engine.optim import BF16OptimWrapper, GroupedOptimWrapperConstructor
 from mmsid.engine.runner import SIDRunner
@@ -18,6 +19,7 @@ __all__ = [
     "BF16OptimWrapper",
     "BrokenImagesHook",
     "CheckpointHook",
+    "EpochSeedHook",
     "FACHook",
     "GroupedOptimWrapperConstructor",
     "ReferenceAttentionHook",

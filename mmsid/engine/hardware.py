@@ -4,6 +4,8 @@ import ctypes
 import os
 import platform
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
@@ -16,17 +18,24 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # From glibc's malloc.h.
 _SLURM = {"RANK": "SLURM_PROCID", "WORLD_SIZE": "SLURM_NTASKS", "LOCAL_RANK": "SLURM_LOCALID"}
 
 
-def has_bf16() -> bool:
-    """Whether the device computes in bfloat16 natively; emulating it is slower than fp32."""
-    if torch.cuda.is_available():
+def has_bf16(device: str | None = None) -> bool:
+    """Whether a device computes in bfloat16 natively; emulating it is slower than fp32."""
+    if device != "cpu" and torch.cuda.is_available():
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
 
 
-def cores_per_rank() -> int:
-    """This rank's share of the cores that the process may use."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, (cores or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+@contextmanager
+def without_tf32() -> Iterator[None]:
+    """TF32 keeps 10 bits of each weight, so a GPU's scores would differ from a CPU's."""
+    if not (torch.cuda.is_available() and torch.backends.cudnn.allow_tf32):
+        yield
+        return
+    torch.backends.cudnn.allow_tf32 = False
+    try:
+        yield
+    finally:
+        torch.backends.cudnn.allow_tf32 = True
 
 
 def reuse_freed_memory() -> None:

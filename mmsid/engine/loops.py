@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import torch
 from mmengine import runner
 
+from mmsid.engine.hardware import without_tf32
 from mmsid.registry import LOOPS
 
 
@@ -12,12 +12,8 @@ class _Scoring(runner.BaseLoop):
     stage: str
 
     def run(self) -> dict[str, Any]:
-        # TF32 keeps 10 bits of each weight, so a GPU's scores would differ from a CPU's.
-        allowed, torch.backends.cudnn.allow_tf32 = torch.backends.cudnn.allow_tf32, False
-        try:
+        with without_tf32():
             return super().run()
-        finally:
-            torch.backends.cudnn.allow_tf32 = allowed
 
     def run_iter(self, idx: int, data_batch: dict[str, Any]) -> None:
         if data_batch["data_samples"]:

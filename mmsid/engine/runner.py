@@ -16,6 +16,7 @@ from torch import nn
 from torch.utils.data import DataLoader
 
 from mmsid.compat import skip_broken_multimodal
+from mmsid.cores import cores_per_rank
 from mmsid.engine import hardware, plain_data, resuming
 from mmsid.engine.checkpoint import Checkpoint, describe
 from mmsid.engine.console import tidy_console
@@ -67,7 +68,7 @@ class SIDRunner(Runner):
     @staticmethod
     def build_dataloader(dataloader: Any, *args: Any, **kwargs: Any) -> DataLoader:
         if isinstance(dataloader, dict):
-            workers = min(dataloader.get("num_workers", 0), hardware.cores_per_rank())
+            workers = min(dataloader.get("num_workers", 0), cores_per_rank())
             dataloader = {**dataloader, "num_workers": workers}
             dataloader["persistent_workers"] = workers > 0 and dataloader.get(
                 "persistent_workers", False

@@ -12,11 +12,8 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from mmsid.errors import InputError, require
+from mmsid.io.images import ImageInfo
 
-EXTENSIONS = (
-    *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".wmv", ".flv", ".ogv"),
-    *(".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".mxf"),
-)
 NO_TIME = np.iinfo(np.int64).min
 
 # FFmpeg picks a format by content. None of these can name another file or a URL, as a playlist can.
@@ -24,6 +21,7 @@ _OPTIONS = {
     "format_whitelist": "mov,matroska,avi,asf,flv,ogg,mpeg,mpegts,mxf,mpegvideo,h264,hevc",
     "protocol_whitelist": "file",
 }
+_NAMES = {"mov": "MP4", "matroska": "MKV"}
 _PACKET = np.dtype([("time", np.int64), ("key", bool), ("shown", bool)])
 _TRUNCATED = "the video is truncated or damaged"
 _SLACK_SECONDS = 0.5
@@ -55,6 +53,13 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
         raise InputError(_TRUNCATED) from error
     except (OSError, av.FFmpegError) as error:
         raise InputError(error.strerror) from error
+
+
+def describe_video(path: Path) -> ImageInfo:
+    """The container's first name in FFmpeg, and the size of a stored frame."""
+    with open_video(path) as (container, stream):
+        name = container.format.name.partition(",")[0]
+        return ImageInfo(_NAMES.get(name, name.upper()), stream.width, stream.height, None)
 
 
 def packets(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:

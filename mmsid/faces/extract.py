@@ -10,10 +10,9 @@ from mmsid.errors import ImageError, InputError
 from mmsid.faces.align import align
 from mmsid.faces.detection import Detection, Detector
 from mmsid.faces.frames import map_frames
-from mmsid.faces.photos import read_upright
 from mmsid.faces.tracks import follow
 from mmsid.io.face_crops import Face, Record, Settings
-from mmsid.io.images import EXTENSIONS
+from mmsid.io.images import EXTENSIONS, decode
 
 NO_FACE = "no face was found"
 
@@ -63,7 +62,7 @@ def extract_faces(
         if isinstance(source, np.ndarray):
             seen = {0: look(source)}
         elif os.fspath(source).lower().endswith(EXTENSIONS):
-            seen = {0: look(read_upright(Path(source)))}
+            seen = {0: look(decode(source, upright=True)[0])}
         else:
             seen = map_frames(Path(source), settings.frames, look)
     except InputError as error:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import cv2
 
+from mmsid.cores import cores_per_rank
 from mmsid.errors import require
 from mmsid.faces.build import build_detector, canonical_name
 from mmsid.faces.detection import Detector
@@ -62,7 +63,7 @@ def extract_folder(
         workers: How many videos to work on at once; by default, one for each core.
         on_progress: Called before the first video and after each.
     """
-    out, workers = Path(out), _cores() if workers is None else workers
+    out, workers = Path(out), cores_per_rank() if workers is None else workers
     require(settings.frames >= 1, "--frames must be at least 1.")
     require(settings.size in _SIZES, f"--size must be from {_SIZES[0]} to {_SIZES[-1]}.")
     require(0 < settings.min_score < 1, "--min-score must lie between 0 and 1.")
@@ -131,7 +132,3 @@ def _threads(count: int) -> Iterator[ThreadPool]:
         pool.terminate()
         pool.join()
         cv2.setNumThreads(before)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

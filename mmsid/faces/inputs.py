@@ -6,16 +6,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mmsid.errors import InputError, require
-from mmsid.faces import container
-from mmsid.io import images
+from mmsid.io.images import EXTENSIONS
+from mmsid.io.inputs import SYSTEM_FOLDERS, VIDEO_EXTENSIONS
 
-_MEDIA = (*container.EXTENSIONS, *images.EXTENSIONS)
+_MEDIA = (*VIDEO_EXTENSIONS, *EXTENSIONS)
 _LABEL_FILES = {
     "list_of_testing_videos.txt",  # Celeb-DF
     *("metadata.json", "labels.csv"),  # DFDC
     *("train.json", "val.json", "test.json"),  # FaceForensics++
 }
-_SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "lost+found"}
 _BESIDE_MASKS = {"raw", "c0", "c23", "c40", "videos", "frames"}
 
 
@@ -55,7 +54,7 @@ def _walk(folder: Path, out: Path, trail: tuple[Path, ...]) -> Iterator[Path]:
         raise InputError(f"Cannot list {folder}: {error.strerror}.") from error
     for name in names:
         path = folder / name
-        if name.startswith(".") or name in _SYSTEM_FOLDERS:
+        if name.startswith(".") or name in SYSTEM_FOLDERS:
             continue
         if not os.path.isdir(path):
             yield path

@@ -5,6 +5,7 @@ import numpy as np
 
 from mmsid.errors import InputError, blame, require
 from mmsid.faces.detection import Detection
+from mmsid.telemetry import import_onnxruntime
 
 
 class RetinaFace:
@@ -20,6 +21,7 @@ class RetinaFace:
 
     def __init__(self, model: str | None = None, min_score: float = 0.6) -> None:
         try:
+            import_onnxruntime()
             from uniface import constants, detection
         except ImportError as error:
             raise InputError(

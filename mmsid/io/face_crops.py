@@ -18,7 +18,7 @@ import numpy as np
 
 from mmsid.errors import InputError, require
 from mmsid.io.atomic import write_atomically
-from mmsid.io.predictions import _inert
+from mmsid.io.predictions import inert
 
 FORMAT = 1
 RECORD = "faces.json"
@@ -176,8 +176,8 @@ def write_manifest(root: Path) -> None:
     writer = csv.writer(content)
     writer.writerow(MANIFEST_COLUMNS)
     for video, record in read_records(root):
-        video = _inert(video, prefix="./")
+        video = inert(video, prefix="./")
         writer.writerows((f"{video}/{crop_name(*c)}", video, *c, "") for c in record.crops())
         if record.error:
-            writer.writerow(("", video, "", "", _inert(record.error)))
+            writer.writerow(("", video, "", "", inert(record.error)))
     write_atomically(root / MANIFEST, content.detach().getvalue())

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 from PIL.JpegImagePlugin import JpegImageFile
 
 from mmsid.errors import ImageError
@@ -53,7 +53,9 @@ def read_image(path: str | os.PathLike[str]) -> np.ndarray:
     return decode(path)[0]
 
 
-def decode(source: Source, middle: tuple[int, int] | None = None) -> tuple[np.ndarray, ImageInfo]:
+def decode(
+    source: Source, middle: tuple[int, int] | None = None, upright: bool = False
+) -> tuple[np.ndarray, ImageInfo]:
     """Return the stored pixels as RGB, HWC, uint8, and what the header says.
 
     EXIF rotation is ignored, since it would move the compression grid. Alpha is dropped, and
@@ -63,6 +65,7 @@ def decode(source: Source, middle: tuple[int, int] | None = None) -> tuple[np.nd
         source: A path, a file's bytes, a Pillow image, or a uint8 array with RGB last.
         middle: The (height, width) of a centre crop that will follow. Pixels that it would
             drop may then be left out, which saves copying a large image.
+        upright: Whether to apply the EXIF rotation after all, as face detection needs.
 
     Raises:
         ImageError: The file is missing, empty, truncated, not an image, or too small or large.
@@ -71,7 +74,7 @@ def decode(source: Source, middle: tuple[int, int] | None = None) -> tuple[np.nd
         with _our_limits(), _opened(source) as image:
             _check_size(*image.size)
             container, quality = _CONTAINERS.get(image.format, image.format), jpeg_quality(image)
-            image = _as_stored(image)
+            image = ImageOps.exif_transpose(image) if upright else _as_stored(image)
             info = ImageInfo(container or "", *image.size, quality)
             if middle is not None:
                 image = image.crop(_around_middle(image.size, middle))

@@ -32,3 +32,15 @@ def _window(img: np.ndarray, top: int, left: int, size: tuple[int, int]) -> np.n
     row, column = max(-top, 0), max(-left, 0)
     canvas[row : row + inside.shape[0], column : column + inside.shape[1]] = inside
     return canvas
+
+
+def grid_of_crops(img: np.ndarray, size: tuple[int, int], most: int) -> np.ndarray:
+    """Cut up to ``most`` by ``most`` crops that do not overlap, as (rows, columns, H, W, C).
+
+    Each is the middle of one of the equal cells into which the image divides.
+    """
+    rows, columns = (
+        min(most, max(have // want, 1)) for have, want in zip(img.shape[:2], size, strict=True)
+    )
+    cells = [np.array_split(band, columns, 1) for band in np.array_split(img, rows)]
+    return np.array([[center_crop(cell, size) for cell in band] for band in cells])

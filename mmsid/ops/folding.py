@@ -43,11 +43,14 @@ class FoldedConvNorm:
         return fused(shortcut, *args, "add", 1.0, activation, [], None)
 
 
+def is_traced() -> bool:
+    """Exporters and FLOP counters need the plain modules."""
+    return torch.jit.is_tracing() or torch.compiler.is_compiling()
+
+
 def may_fold(network: nn.Module) -> bool:
-    """Whether it only scores. Exporters, FLOP counters and hooks need the plain modules."""
-    if network.training or torch.is_grad_enabled():
-        return False
-    if torch.jit.is_tracing() or torch.compiler.is_compiling():
+    """Whether it only scores, with no hook on an inner module that folding would pass over."""
+    if network.training or torch.is_grad_enabled() or is_traced():
         return False
     inner = (module for module in network.modules() if module is not network)
     return not any(module._forward_hooks or module._forward_pre_hooks for module in inner)

@@ -106,6 +106,17 @@ def test_labels_come_from_the_folders_of_videos(folder):
     assert {name: entry["video_auc"] for name, entry in subsets.items()} == {"lips": 0, "swap": 100}
 
 
+def test_labels_come_from_a_video_benchmarks_crops(folder):
+    scores = {"Celeb-real/id0_0000.mp4": 0.2, "Celeb-synthesis/id0_id1_0000.mp4": 0.9}
+    for name in scores:
+        (folder / "faces" / name).mkdir(parents=True)
+    listed = "1 {}\n0 {}\n".format(*scores)
+    (folder / "faces/List_of_testing_videos.txt").write_text(listed)
+    rows = "".join(f"videos/{name},videos/{name},{x}\n" for name, x in scores.items())
+    (folder / "a.csv").write_text(f"path,video,score\n{rows}")
+    assert measured("a.csv", "--labels", "faces")["benchmarks"]["Celeb-DF"]["video_acc"] == 100
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -1,5 +1,1 @@
 """Hooks."""
-
-from mmsid.engine.hooks.seeding import EpochSeedHook
-
-__all__ = ["EpochSeedHook"]

@@ -12,7 +12,7 @@ from mmsid.registry import HOOKS
 
 @HOOKS.register_module()
 class EpochSeedHook(Hook):
-    """Seed masks and dropout from the run's seed, the epoch and the rank, so that resuming is exact.
+    """Seed masks and dropout from the run's seed, the epoch and the rank, to resume exactly.
 
     It acts at the epoch's first batch, since the loader draws a number when it starts workers.
     """

@@ -39,12 +39,12 @@ class SAFEResNet(BaseModule):
     def forward(self, x: Tensor) -> tuple[Tensor]:
         x = x.contiguous(memory_format=torch.channels_last)
         if may_fold(self):
-            folded = self._folded()
+            folded = self.folded()
             on_cpu = x.device.type == "cpu"
             return (torch.cat([folded(image) for image in x.split(1)]) if on_cpu else folded(x),)
         return (self.layer2(self.layer1(_pool(self.bn1(self.conv1(x)).relu_()))),)
 
-    def _folded(self) -> Callable[[Tensor], Tensor]:
+    def folded(self) -> Callable[[Tensor], Tensor]:
         """Fold the weights as they are now, so that no copy of them can go stale."""
         stem = FoldedConvNorm(self.conv1, self.bn1)
         blocks = [_fold(block) for block in (*self.layer1, *self.layer2)]

@@ -1,0 +1,77 @@
+"""Score images, folders and face videos."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from mmsid.errors import require
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="*", metavar="PATH", help="files and folders, or - to read a path a line")
+    add("--model", metavar="NAME_OR_FILE", help="a name from `mmsid models`, or a checkpoint")
+    add("--out", type=Path, metavar="FILE", help="write a .csv or .jsonl file")
+    add("--resume", action="store_true", help="go on with --out, past the rows that it has")
+    add("--overwrite", action="store_true", help="replace --out if it exists")
+    add("--format", choices=("table", "csv", "jsonl"), help="of standard output (table or csv)")
+    add("--threshold", type=float, metavar="T", help="call scores over T fake, and the rest real")
+    add("--grid", type=int, metavar="N", help="take the mean of up to N by N crops (1: the middle)")
+    add("--heatmaps", metavar="DIR", help="draw where each input's evidence lies")
+    add("--precision", choices=("fp32", "bf16"), help="of the network (fp32)")
+    add("--device", metavar="D", help="cpu, cuda or cuda:N (a GPU where there is one)")
+    add("--workers", type=int, metavar="N", help="threads (one for each core)")
+    add = parser.add_argument_group("with a face model").add_argument
+    add("--face-model", metavar="FILE", help="the face detector's weights (downloaded by default)")
+    add("--aligned", action="store_true", help="the inputs are crops from `mmsid faces` already")
+    add("--no-adapt", dest="adapt", action="store_false", help="do not adapt to each video")
+
+
+def run(args: argparse.Namespace) -> int:
+    from mmsid.apis.detect import ERROR, check_output, detect
+    from mmsid.apis.inferencer import SIDInferencer
+    from mmsid.cli.rows import showing
+    from mmsid.io.inputs import Inputs
+
+    leads = os.environ.get("RANK", "0") == "0" or "TORCHELASTIC_RUN_ID" not in os.environ
+    named = args.paths or (["-"] if not sys.stdin.isatty() else [])
+    require(named, "Name the files or folders to score.")
+    if leads:
+        require(
+            any(path == "-" or os.path.lexists(path) for path in named),
+            f"There is no file or folder {named[0]}.",
+        )
+        check_output(args.out, args.resume, args.overwrite)
+    names = ("model", "device", "precision", "threshold", "grid", "heatmaps", "workers")
+    given = {name: vars(args)[name] for name in (*names, "face_model", "aligned", "adapt")}
+    inferencer = SIDInferencer(
+        **{name: value for name, value in given.items() if value is not None},
+        say=_say if leads else lambda message: None,
+    )
+    skip = [path for path in (args.out, args.heatmaps) if path]
+    inputs = Inputs(_with_standard_input(named), skip)
+    format = None if args.out else args.format or ("table" if sys.stdout.isatty() else "csv")
+    with showing(format, None if "-" in named or not leads else Inputs(named, skip)) as show:
+        counts = detect(inferencer, inputs, show, args.out, args.resume, args.overwrite)
+    if leads:
+        tally = [f"{name}: {counts[name]:,}" for name in ("fake", "unsure", "real", ERROR)]
+        _say(f"{', '.join(tally)}; files of other kinds passed over: {inputs.other_files:,}")
+    return 1 if counts[ERROR] else 0
+
+
+def _say(message: str) -> None:
+    print(f"mmsid: {message}", file=sys.stderr)
+
+
+def _with_standard_input(named: Iterable[str]) -> Iterator[str]:
+    for name in named:
+        if name != "-":
+            yield name
+            continue
+        # A reader of our own: Python aborts at exit if a thread still waits on sys.stdin's.
+        with open(
+            sys.stdin.fileno(), encoding="utf-8-sig", errors="surrogateescape", closefd=False
+        ) as lines:
+            yield from (line.rstrip("\n") for line in lines if line.strip())

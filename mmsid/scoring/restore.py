@@ -1,0 +1,108 @@
+"""Rebuild a model from its checkpoint alone, without letting the file choose what code runs."""
+
+import json
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mmengine.config import Config
+from torch import Tensor, nn
+
+from mmsid import models
+from mmsid.compat import skip_broken_multimodal
+from mmsid.config_index import config_path
+from mmsid.engine.attention import stored_attention
+from mmsid.engine.checkpoint import Checkpoint
+from mmsid.errors import InputError, require
+from mmsid.registry import MODELS
+from mmsid.scoring.card import Card, Thresholds, steps_of
+
+_PARTS = ("data_preprocessor", "backbone", "neck", "head")
+# They say where first weights came from, and the checkpoint has the weights.
+_NEVER_HONOURED = ("type", "init_cfg", "pretrained", "_scope_")
+
+
+class Restored(NamedTuple):
+    """A model in evaluation mode on the CPU, its card, and its attention maps by layer."""
+
+    model: nn.Module
+    card: Card
+    attention: dict[str, Tensor]
+
+
+def restore(path: Path) -> Restored:
+    """Read one of our checkpoints, or one of SAFE's, NPR's or ACMF's authors."""
+    checkpoint = Checkpoint.read(path)
+    try:
+        config = _stored_config(checkpoint) if checkpoint.meta else _authors_config(checkpoint)
+        card, model = _card(checkpoint, config), _build(config["model"])
+    except Exception as error:  # The file decides the arguments, so anything may be raised.
+        reason = error if isinstance(error, InputError) else f"its config is damaged ({error!r})"
+        raise InputError(f"Cannot score with {path}: {str(reason).rstrip('.')}.") from error
+    checkpoint.load_into(model)
+    return Restored(model.eval(), card, stored_attention(checkpoint.content))
+
+
+def _stored_config(checkpoint: Checkpoint) -> dict[str, Any]:
+    return json.loads(checkpoint.meta["config"])
+
+
+def _authors_config(checkpoint: Checkpoint) -> dict[str, Any]:
+    known = {(2, 512): "safe_folder", (1, 512): "npr_folder", (2, 2048): "acmf_folder"}
+    shape = tuple(getattr(checkpoint.weights.get("head.fc.weight"), "shape", ()))
+    require(
+        shape in known and "meta" not in checkpoint.content,
+        "it does not describe its model, and is not SAFE's, NPR's or ACMF's authors'. "
+        "Use `mmsid test` with its config",
+    )
+    return Config.fromfile(config_path(known[shape])).to_dict()
+
+
+def _card(checkpoint: Checkpoint, config: Mapping[str, Any]) -> Card:
+    require(config.get("test_dataloader"), "its config has no test pipeline")
+    dataset = config["test_dataloader"]["dataset"]
+    task = "faces" if dataset["type"] == "mmsid.FaceVideoDataset" else "images"
+    card = Card(task, steps_of(dataset["pipeline"]))
+    if faces := checkpoint.meta.get("preprocessing", {}).get("faces"):
+        card = card._replace(face_margin=float(faces["margin"]))
+    if calibration := checkpoint.meta.get("calibration"):
+        fake_above, real_up_to = (calibration[name] for name in Thresholds._fields)
+        real_up_to = None if real_up_to is None else float(real_up_to)
+        return card._replace(thresholds=Thresholds(float(fake_above), real_up_to))
+    if task == "images" and not checkpoint.meta:
+        # The authors' weights give a compressed fake the score of a real image.
+        return card._replace(thresholds=Thresholds(real_up_to=None))
+    return card
+
+
+def _build(config: Mapping[str, Any]) -> nn.Module:
+    skip_broken_multimodal()
+    with warnings.catch_warnings(action="ignore"):  # Of MMCV's operators, which we do not use.
+        from mmpretrain.models import ImageClassifier
+
+    kind = config["type"]
+    require(
+        kind in ("ImageClassifier", "mmpretrain.ImageClassifier"),
+        f"its model is {kind}, not an ImageClassifier",
+    )
+    parts = {name: _part(config[name]) for name in _PARTS if config.get(name)}
+    require(
+        isinstance(parts.get("data_preprocessor"), models.PixelPreprocessor)
+        and isinstance(parts.get("head"), models.SIDHead),
+        "its model needs one of mmsid's data preprocessors, and SIDHead",
+    )
+    return ImageClassifier(**parts)
+
+
+def _part(config: Mapping[str, Any]) -> nn.Module:
+    """Look the type up ourselves: the registry would import and call any dotted name."""
+    scope, _, name = str(config["type"]).partition(".")
+    require(
+        scope == "mmsid" and name in MODELS.module_dict,
+        f"its model holds {config['type']}, which is not registered in mmsid. "
+        "Use `mmsid test` with its config",
+    )
+    arguments = {key: value for key, value in config.items() if key not in _NEVER_HONOURED}
+    require('"type":' not in json.dumps(arguments), f"its {name} holds a further type to build")
+    return MODELS.module_dict[name](**arguments)

@@ -1,0 +1,29 @@
+import itertools
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from mmsid.scoring.pool import ordered_map
+
+
+def test_results_keep_their_order_and_an_endless_source_is_read_only_a_little_ahead():
+    source = itertools.count()
+
+    def work(number):
+        time.sleep(0.01 * (number % 3 == 0))
+        return -number
+
+    with ThreadPoolExecutor(3) as pool:
+        results = ordered_map(work, source, pool, ahead=5)
+        assert list(itertools.islice(results, 20)) == [-n for n in range(20)]
+        results.close()
+    assert next(source) <= 20 + 5 + 2
+
+
+def test_a_failing_source_raises_after_its_results():
+    with ThreadPoolExecutor(2) as pool:
+        results = ordered_map(abs, (1 / n for n in (1, 0)), pool, ahead=5)
+        assert next(results) == 1
+        with pytest.raises(ZeroDivisionError):
+            next(results)
