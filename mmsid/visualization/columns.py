@@ -96,6 +96,10 @@ def detail_columns(entries: Sequence[Entry]) -> dict[str, Groups]:
     }
 
 
+def stress_columns() -> Groups:
+    return [_rates("", "balanced_acc", "auc", lead=True), _by_class("ACC on", "{}_acc")]
+
+
 def _rates(group: str, *keys: str, level: str = "", lead: bool = False) -> list[Column]:
     return [Column(group, _TITLES[key], level + key, lead) for key in keys]
 

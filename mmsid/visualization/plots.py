@@ -7,17 +7,21 @@ from typing import NamedTuple
 from mmsid.io.labels import CLASSES
 
 Points = Sequence[Sequence[float]]
-_STYLES = ("one", "two")
+STYLES = ("one", "two", "three", "four", "five", "six")
+_PERCENT = tuple((x, str(x)) for x in range(0, 101, 25))
 
 
 class Line(NamedTuple):
+    """A line, and the outline of its interval. One without a name is left out of the legend."""
+
     name: str
     style: str
     points: Points
+    band: Points = ()
 
 
 class Plot(NamedTuple):
-    """A plot whose axes are in percent: x from 0 to 100, and y from 0 to ``top``."""
+    """A plot whose y axis goes from 0 to ``top`` percent. ``ticks`` places the labels of x."""
 
     title: str
     x: str
@@ -26,6 +30,8 @@ class Plot(NamedTuple):
     top: int = 100
     diagonal: bool = False
     dots: bool = False
+    ticks: Sequence[tuple[float, str]] = _PERCENT
+    guides: Sequence[Line] = ()
 
 
 def build_plots(runs: Mapping[str, Mapping[str, Points]]) -> list[Plot]:
@@ -33,8 +39,8 @@ def build_plots(runs: Mapping[str, Mapping[str, Points]]) -> list[Plot]:
 
     def together(curve: str) -> list[Line]:
         return [
-            Line(name, style, _placed(curves[curve]))
-            for (name, curves), style in zip(runs.items(), _STYLES, strict=False)
+            Line(name, style, placed(curves[curve]))
+            for (name, curves), style in zip(runs.items(), STYLES, strict=False)
             if curve in curves
         ]
 
@@ -58,13 +64,14 @@ def _histogram(run: str, curves: Mapping[str, Points]) -> Plot:
     bars = {name: curves.get(f"{name}_scores", ()) for name in CLASSES}
     top = 20 * math.ceil(max((y for points in bars.values() for _, y in points), default=0) / 20)
     lines = [
-        Line(name, f"{style} filled", _placed(bars[name], top))
-        for name, style in zip(CLASSES, _STYLES, strict=True)
+        Line(name, f"{style} filled", placed(bars[name], top))
+        for name, style in zip(CLASSES, STYLES, strict=False)
         if bars[name]
     ]
     title = f"Scores of {run}" if run else "Scores"
     return Plot(title, "Score (%)", "Share of the class (%)", lines, top)
 
 
-def _placed(points: Points, top: int = 100) -> Points:
+def placed(points: Points, top: int = 100) -> Points:
+    """Points in percent, as the square draws them."""
     return [(x, round(100 - 100 * y / top, 2)) for x, y in points]

@@ -7,6 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mmsid.visualization.plots import build_plots
 from mmsid.visualization.results import DIFFERENCE, PAIRED, build_details, build_table
+from mmsid.visualization.stress_curves import build_stress
 from mmsid.visualization.text import printable
 
 
@@ -15,6 +16,8 @@ def render_report(
     title: str,
     notes: Sequence[str] = (),
     facts: Mapping[str, str] | None = None,
+    *,
+    stress: Mapping[str, Any] | None = None,
 ) -> str:
     """The page for a summary. It always encodes as UTF-8, whatever the files are called.
 
@@ -24,6 +27,7 @@ def render_report(
         title: The page's heading.
         notes: What a reader must know before reading the table.
         facts: What was run, such as the model, the data and the config.
+        stress: The content of ``stress.json``.
     """
     runs = dict(zip("AB", summary["runs"], strict=True)) if "runs" in summary else {"": summary}
     tables = [(name, build_table(run)) for name, run in runs.items()]
@@ -52,6 +56,7 @@ def render_report(
         details=details,
         plots=build_plots({name: run.get("curves", {}) for name, run in runs.items()}),
         plotted="videos" if any("frames_per_video" in run for run in runs.values()) else "images",
+        stress=stress and build_stress(stress),
         title=printable(title),
         notes=[printable(note) for note in notes],
         facts=[(printable(name), printable(value)) for name, value in (facts or {}).items()],

@@ -64,7 +64,7 @@ def build_table(summary: Entry, signed: bool = False) -> ResultsTable:
     outline = _outline(summary)
     entries = _entries(outline)
     groups = main_columns(entries)
-    sections = _sections(outline, groups, signed)
+    sections = lay_out(outline, groups, signed)
     kind = "video" if has_videos(entries) else "image"
     footnotes = _legend(sections, kind, f"Undefined: a class has no scored {kind}.")
     footnotes += [("", text) for text in _remarks(summary, entries, groups)]
@@ -84,7 +84,7 @@ def build_details(summary: Entry, signed: bool = False) -> dict[str, ResultsTabl
     undefined = "Undefined: a class is missing, or the reals are too few to measure that rate."
     tables: dict[str, ResultsTable] = {}
     for heading, groups in detail_columns(entries).items():
-        sections = _sections(outline, groups, signed)
+        sections = lay_out(outline, groups, signed)
         footnotes = _legend(sections, kind, undefined)
         footnotes += [("", text) for text in _ABOUT_DETAILS if not tables]
         tables[heading] = ResultsTable(groups, sections, footnotes, [], [])
@@ -112,7 +112,8 @@ def _entries(outline: Outline) -> list[Entry]:
     return [entry for section in outline for _, _, entry in section]
 
 
-def _sections(outline: Outline, groups: Groups, signed: bool) -> list[list[Row]]:
+def lay_out(outline: Outline, groups: Groups, signed: bool = False) -> list[list[Row]]:
+    """Format each row's figures, a cell for each column."""
     columns = list(chain.from_iterable(groups))
     spec = "+z.1f" if signed else "z.1f"
 

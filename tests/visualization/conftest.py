@@ -18,3 +18,26 @@ def summary_of():
         return summarize([*rows, *more], **settings)
 
     return build
+
+
+@pytest.fixture
+def stress():
+    """A ``stress.json`` with a falling strength, and two series whose strengths differ."""
+
+    def rates(level):
+        return {
+            **{"auc": level + 5, "auc_ci": [level, level + 8], "real_acc": 100.0},
+            **{"balanced_acc": level, "balanced_acc_ci": [level - 4, level + 4]},
+            "fake_acc": 2 * level - 100,
+        }
+
+    def sweep(title, levels, **more):
+        points = [{"strength": strength, **rates(level)} for strength, level in levels.items()]
+        return {"name": title.lower(), "title": title, "axis": "Strength", "points": points, **more}
+
+    sweeps = [
+        sweep("JPEG", {95: 70.0, 75: 50.0}),
+        sweep("Mask", {0.25: 88.0, 0.75: 80.0}, series="2 pixels"),
+        sweep("Mask", {0.25: 89.0, 0.5: 87.0, 0.75: 85.0}, series="16 pixels"),
+    ]
+    return {"format": 1, "model": "m@1", "data": "data", "clean": rates(90.0), "sweeps": sweeps}

@@ -1,0 +1,90 @@
+"""The report's section on ``stress.json``: a plot for each perturbation, and their figures."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle, pairwise
+from typing import NamedTuple
+
+from mmsid.visualization.columns import Entry, stress_columns
+from mmsid.visualization.plots import STYLES, Line, Plot, placed
+from mmsid.visualization.results import Outline, ResultsTable, lay_out
+from mmsid.visualization.text import printable
+
+_CHANCE = 50
+_MOST_LABELS = 8
+_RATES = {"balanced_acc": "Bal.ACC", "auc": "AUC"}
+_ABOUT = (
+    "Real and fake {} are perturbed alike, and the damage grows to the right. Solid lines are "
+    "balanced accuracy and dashed lines AUC. Bands are 95% intervals, and dotted lines mark the "
+    "clean levels and chance."
+)
+
+
+class Stress(NamedTuple):
+    about: str
+    plots: list[Plot]
+    table: ResultsTable
+
+
+def build_stress(stress: Entry) -> Stress:
+    """Lay out the content of ``stress.json``. Sweeps with one title share a plot."""
+    by_title: dict[str, list[Entry]] = {}
+    outline: Outline = [[("total", "clean", stress["clean"])]]
+    for sweep in stress["sweeps"]:
+        by_title.setdefault(sweep["title"], []).append(sweep)
+        heading = ", ".join(str(sweep[key]) for key in ("title", "series") if sweep.get(key))
+        outline.append([("heading", f"{heading} ({sweep['axis']})", {})])
+        outline[-1] += [("subset", f"{point['strength']:g}", point) for point in sweep["points"]]
+    groups = stress_columns()
+    return Stress(
+        _ABOUT.format(printable(stress.get("unit") or "images")),
+        [_plot(sweeps, stress["clean"]) for sweeps in by_title.values()],
+        ResultsTable(groups, lay_out(outline, groups), [], [], []),
+    )
+
+
+def _plot(sweeps: Sequence[Entry], clean: Entry) -> Plot:
+    places = _places(sweeps)
+    lone = len(sweeps) == 1
+    lines, guides = [], [_level("chance", "", _CHANCE)]
+    for (key, rate), colour, dash in zip(_RATES.items(), STYLES, ("", "dashed"), strict=False):
+        for sweep, style in zip(sweeps, cycle([colour] if lone else STYLES)):
+            points = [(0.0, clean), *((places[p["strength"]], p) for p in sweep["points"])]
+            name = rate if lone else "" if dash else printable(sweep.get("series") or sweep["name"])
+            # The bands of several series would hide their lines.
+            lines.append(_line(name, f"{style} {dash}".strip(), points, key, band=lone))
+        if clean.get(key) is not None:
+            guides.append(_level("", colour if lone else "", clean[key]))
+    step = -(-len(places) // _MOST_LABELS) or 1
+    ticks = [(0.0, "clean"), *((x, f"{strength:g}") for strength, x in places.items())][::step]
+    return Plot(
+        printable(sweeps[0]["title"]),
+        printable(sweeps[0]["axis"]),
+        "Rate (%)",
+        [line for line in lines if line.points],
+        dots=True,
+        ticks=ticks,
+        guides=guides,
+    )
+
+
+def _places(sweeps: Sequence[Entry]) -> Mapping[float, float]:
+    """Each strength's x. They are evenly spaced, since damage is not linear in any of them."""
+    orders = [[point["strength"] for point in sweep["points"]] for sweep in sweeps]
+    strengths = list(dict.fromkeys(strength for order in orders for strength in order))
+    falling = {later < earlier for order in orders for earlier, later in pairwise(order)}
+    if len(falling) == 1:
+        strengths.sort(reverse=falling.pop())
+    return {s: round(100 * place / len(strengths), 2) for place, s in enumerate(strengths, 1)}
+
+
+def _line(
+    name: str, style: str, points: Sequence[tuple[float, Entry]], key: str, band: bool
+) -> Line:
+    known = [(x, rates[key]) for x, rates in points if rates.get(key) is not None]
+    bounds = [(x, *ci) for x, rates in points if band and (ci := rates.get(f"{key}_ci"))]
+    outline = [(x, low) for x, low, _ in bounds] + [(x, high) for x, _, high in reversed(bounds)]
+    return Line(name, style, placed(known), placed(outline))
+
+
+def _level(name: str, style: str, rate: float) -> Line:
+    return Line(name, style, placed([(0, rate), (100, rate)]))
