@@ -13,6 +13,7 @@ from mmsid.evaluation.comparison import compare
 from mmsid.evaluation.summary import summarize
 from mmsid.io.atomic import write_atomically
 from mmsid.io.prediction_reader import PredictionFile, read_predictions
+from mmsid.visualization.companions import find_companions
 from mmsid.visualization.report import render_report
 
 _APART = (
@@ -27,6 +28,7 @@ def evaluate(
     *,
     labels: str | Path | None = None,
     out: str | Path | None = None,
+    thumbnails: bool = False,
 ) -> dict[str, Any]:
     """Return the content of ``metrics.json``, with ``notes`` on what was odd in the files.
 
@@ -36,7 +38,10 @@ def evaluate(
             :func:`mmsid.evaluation.comparison.compare`.
         labels: A folder or manifest whose labels and subsets replace those of the files.
         out: Where to write the result, ending in ``.json``. The report goes beside it.
+        thumbnails: Whether the report holds small copies of the worst mistakes. A stranger's
+            file can name any picture on this machine, so by default none is read.
     """
+    require(out is not None or not thumbnails, "--thumbnails is for the report. Give --out too.")
     paths = [str(path) for path in (predictions, other) if path is not None]
     if out is not None:
         _check_out(Path(out), [*paths, *([labels] if labels else [])])
@@ -60,8 +65,21 @@ def evaluate(
     if out is not None:
         facts |= {"labels": str(labels)} if labels else {}
         facts["versions"] = f"mmsid {__version__}"
-        report = render_report(result, "mmsid evaluate", notes, facts)
         write_atomically(out, json.dumps(result, indent=2).encode())
+        # Of two runs, one model's stress curves would not say whose they are.
+        model = files[0].model if len(files) == 1 else ""
+        stress, audit, left_out = find_companions(
+            Path(out).parent, model, labels or _home(files[0])
+        )
+        report = render_report(
+            result,
+            "mmsid evaluate",
+            notes + left_out,
+            facts,
+            stress=stress,
+            audit=audit,
+            thumbnails=thumbnails,
+        )
         write_atomically(report_beside(out), report.encode())
     return result
 
@@ -80,6 +98,15 @@ def _read(path: str, labels: str | Path | None) -> PredictionFile:
     if unscored:
         file.notes.append(f"Files in {labels} that have no prediction: {unscored:,}.")
     return file._replace(rows=rows)
+
+
+def _home(file: PredictionFile) -> str:
+    """The deepest folder that holds every row's file, by their paths alone."""
+    paths = [row.path for row in file.rows]
+    try:
+        return os.path.commonpath([os.path.dirname(path) for path in (min(paths), max(paths))])
+    except ValueError:  # Some are absolute and some are not.
+        return ""
 
 
 def _check_out(out: Path, inputs: Sequence[str | Path]) -> None:

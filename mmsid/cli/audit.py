@@ -5,8 +5,6 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-_FILES_SHOWN = 5
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -21,7 +19,6 @@ def run(args: argparse.Namespace) -> int:
     from rich.progress import MofNCompleteColumn, Progress
 
     from mmsid.apis.audit import audit
-    from mmsid.visualization.text import printable
 
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
@@ -39,38 +36,20 @@ def run(args: argparse.Namespace) -> int:
             bar.stop()
     encoding = sys.stdout.encoding or "utf-8"
     for line in _lines(result):
-        print(printable(line).encode(encoding, "backslashreplace").decode(encoding))
+        print(line.encode(encoding, "backslashreplace").decode(encoding))
     return 0 if result["passed"] else 1
 
 
 def _lines(result: Mapping[str, Any]) -> Iterator[str]:
-    for name, split in result["splits"].items():
-        yield from (*_table(name, split), "")
-    yield from result["findings"]
-    leaks = [f"{leak['path']} repeats {leak['other_path']}" for leak in result["leaks"]]
-    broken = [f"{file['path']}: {file['error']}" for file in result["broken"]]
-    yield from _section("Shared between splits", _first(leaks))
-    yield from _section("Broken files", _first(broken))
-    yield from _section("What to do", [f"- {line}" for line in result["advice"]])
+    from mmsid.visualization.audit import build_audit
 
-
-def _table(name: str, split: Mapping[str, Any]) -> Iterator[str]:
-    from mmsid.evaluation.audit.findings import describe_auc
-
-    rows = [(name, f"{split['real']:,} real", f"{split['fake']:,} fake", "AUC (95% interval)")]
-    rows += [
-        (f"  {row['title']}", row["real"] or "-", row["fake"] or "-", describe_auc(row))
-        for row in split["properties"].values()
-    ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield "   ".join(map(str.ljust, row, widths)).rstrip()
-
-
-def _first(lines: list[str]) -> list[str]:
-    rest = len(lines) - _FILES_SHOWN
-    return lines if rest <= 0 else [*lines[:_FILES_SHOWN], f"and {rest:,} more, which --out lists"]
-
-
-def _section(title: str, lines: list[str]) -> list[str]:
-    return ["", f"{title}:", *(f"  {line}" for line in lines)] if lines else []
+    audit = build_audit(result)
+    for header, *body in audit.tables:
+        rows = [header, *([f"  {title}", *cells] for title, *cells in body)]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        yield from ("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        yield ""
+    yield from audit.findings
+    for title, lines in (audit.files | {"What to do": [f"- {s}" for s in audit.advice]}).items():
+        if lines:
+            yield from ("", f"{title}:", *(f"  {line}" for line in lines))

@@ -11,6 +11,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", metavar="metrics.json", help="write every metric here, and a report beside it"
     )
+    parser.add_argument(
+        "--thumbnails",
+        action="store_true",
+        help="put small copies of the worst mistakes in the report, read from the rows' paths",
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -18,7 +23,9 @@ def run(args: argparse.Namespace) -> None:
     from mmsid.visualization.table import print_comparison, print_table
     from mmsid.visualization.text import printable
 
-    result = evaluate(args.predictions, args.other, labels=args.labels, out=args.out)
+    result = evaluate(
+        args.predictions, args.other, labels=args.labels, out=args.out, thumbnails=args.thumbnails
+    )
     if args.other is None:
         print_table(result)
     else:

@@ -11,6 +11,7 @@ from mmsid.errors import require
 from mmsid.evaluation.curves import curves
 from mmsid.evaluation.intervals import mean
 from mmsid.evaluation.metrics import RATES
+from mmsid.evaluation.mistakes import worst_mistakes
 from mmsid.evaluation.run import LEVELS, VIDEO, Estimates, Rates, Run
 from mmsid.evaluation.subsets import benchmark_of, in_order
 from mmsid.io.predictions import Prediction
@@ -36,7 +37,7 @@ def summarize(
             benchmark or ``"mean"``. Subsets keep its order. A reported mean is left out unless
             everything that it covers was scored here.
         by_score: Whether a video's frames are averaged as scores and not as logits.
-        quick: Whether to leave out the intervals and the curves.
+        quick: Whether to leave out the intervals, the curves and the mistakes.
 
     Raises:
         InputError: If no image has a score, a label is neither 0 nor 1, or a video has both.
@@ -82,16 +83,17 @@ def lay_out(
 
 
 def describe(run: Run) -> dict[str, Any]:
-    """How frames became videos, and the curves of all videos, or else of all images."""
+    """How frames became videos, and the curves and mistakes of all videos, or else all images."""
     frames = run.scored_videos.frames
     labels, logits, _ = run.sample(run.files, VIDEO if len(frames) else "")
+    shown = {"curves": curves(labels, logits), "mistakes": worst_mistakes(run)}
     if not len(frames):
-        return {"curves": curves(labels, logits)}
+        return shown
     sizes = {"min": int(frames.min()), "median": float(np.median(frames)), "max": int(frames.max())}
     return {
         "frames_per_video": sizes,
         "video_average": "score" if run.by_score else "logit",
-        "curves": curves(labels, logits),
+        **shown,
     }
 
 

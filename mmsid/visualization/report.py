@@ -5,6 +5,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from mmsid.visualization.audit import build_audit
+from mmsid.visualization.gallery import build_gallery
 from mmsid.visualization.plots import build_plots
 from mmsid.visualization.results import DIFFERENCE, PAIRED, build_details, build_table
 from mmsid.visualization.stress_curves import build_stress
@@ -18,6 +20,9 @@ def render_report(
     facts: Mapping[str, str] | None = None,
     *,
     stress: Mapping[str, Any] | None = None,
+    audit: Mapping[str, Any] | None = None,
+    config: str = "",
+    thumbnails: bool = False,
 ) -> str:
     """The page for a summary. It always encodes as UTF-8, whatever the files are called.
 
@@ -28,6 +33,9 @@ def render_report(
         notes: What a reader must know before reading the table.
         facts: What was run, such as the model, the data and the config.
         stress: The content of ``stress.json``.
+        audit: The content of ``audit.json``.
+        config: The whole config, as text.
+        thumbnails: Whether to read the files of the worst mistakes, and embed small copies.
     """
     runs = dict(zip("AB", summary["runs"], strict=True)) if "runs" in summary else {"": summary}
     tables = [(name, build_table(run)) for name, run in runs.items()]
@@ -57,6 +65,9 @@ def render_report(
         plots=build_plots({name: run.get("curves", {}) for name, run in runs.items()}),
         plotted="videos" if any("frames_per_video" in run for run in runs.values()) else "images",
         stress=stress and build_stress(stress),
+        audit=audit and build_audit(audit),
+        gallery=build_gallery({n: run.get("mistakes", ()) for n, run in runs.items()}, thumbnails),
+        config="\n".join(map(printable, config.splitlines())),
         title=printable(title),
         notes=[printable(note) for note in notes],
         facts=[(printable(name), printable(value)) for name, value in (facts or {}).items()],

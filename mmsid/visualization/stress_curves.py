@@ -13,7 +13,7 @@ _CHANCE = 50
 _MOST_LABELS = 8
 _RATES = {"balanced_acc": "Bal.ACC", "auc": "AUC"}
 _ABOUT = (
-    "Real and fake {} are perturbed alike, and the damage grows to the right. Solid lines are "
+    "The real and fake {} of {} are perturbed alike. Damage grows to the right. Solid lines are "
     "balanced accuracy and dashed lines AUC. Bands are 95% intervals, and dotted lines mark the "
     "clean levels and chance."
 )
@@ -36,7 +36,7 @@ def build_stress(stress: Entry) -> Stress:
         outline[-1] += [("subset", f"{point['strength']:g}", point) for point in sweep["points"]]
     groups = stress_columns()
     return Stress(
-        _ABOUT.format(printable(stress.get("unit") or "images")),
+        printable(_ABOUT.format(stress.get("unit") or "images", stress["data"])),
         [_plot(sweeps, stress["clean"]) for sweeps in by_title.values()],
         ResultsTable(groups, lay_out(outline, groups), [], [], []),
     )

@@ -7,6 +7,7 @@ import pytest
 from mmsid.cli import main
 from mmsid.io.predictions import Prediction, write_predictions
 from tests import trees
+from tests.pictures import fill, picture, save
 
 SCORES = "path,label,score\na.png,real,0.1\nb.png,real,0.7\nc.png,fake,0.6\nd.png,fake,0.9\n"
 
@@ -40,6 +41,8 @@ def test_it_imports_no_torch_and_writes_a_report_beside_its_result(folder):
 def test_a_tests_predictions_give_its_numbers_and_its_report_names_the_adaptation(folder, capsys):
     from types import SimpleNamespace as Fake
 
+    from mmengine.config import Config
+
     from mmsid.engine.hooks.report import ReportHook
     from mmsid.evaluation import SIDMetric
 
@@ -56,13 +59,17 @@ def test_a_tests_predictions_give_its_numbers_and_its_report_names_the_adaptatio
         test_dataloader=Fake(dataset=Fake(data_root="../my/faces")),
         message_hub=Fake(get_info={"model": "m", "adaptation": "FAC (paper)"}.get),
         logger=Fake(info=print),
-        cfg=Fake(filename="c.py"),
+        model=Fake(data_preprocessor=None),
+        cfg=Config({"lr": "<0.25>"}),
         **dict.fromkeys(("experiment_name", "log_dir", "work_dir"), "run"),
     )
+    (folder / "run").mkdir()
+    (folder / "run/stress.json").write_text('{"format": 1, "model": "m", "sweeps": [7]')
     ReportHook().after_test_epoch(runner)
     page, tested = ((folder / "run" / name).read_text() for name in ("report.html", "metrics.json"))
     assert all("FAC (paper)" in text for text in (capsys.readouterr().out, page, tested))
-    assert all(text in page for text in ("../my/faces", "Frames a video: 3."))
+    assert all(text in page for text in ("../my/faces", "Frames a video: 3.", "mmengine "))
+    assert all(text in page for text in ("&lt;0.25&gt;", "stress.json in this folder is left out"))
     again = measured("run/predictions.csv")
     assert {key: again[key] for key in metric.summary} == metric.summary
 
@@ -80,6 +87,26 @@ def test_two_files_give_a_paired_difference(folder, capsys):
     assert result["difference"]["all"]["auc"] == 25
     assert "+25.0" in capsys.readouterr().out
     assert "+25.0" in (folder / "out/report.html").read_text()
+
+
+def test_a_file_that_a_row_names_is_embedded_only_on_request(folder):
+    save(folder / "b.png", picture(0))
+    for options, pictures in (((), 0), (("--thumbnails",), 1)):
+        assert [mistake["path"] for mistake in measured("a.csv", *options)["mistakes"]] == ["b.png"]
+        assert (folder / "out/report.html").read_text().count("<img") == pictures
+
+
+def test_the_report_shows_the_audit_of_the_files_that_were_scored(folder):
+    fill(folder / "data/test/real", range(5), suffix=".jpg")
+    fill(folder / "data/test/fake", range(5, 10))
+    main(["audit", "data", "--out", "out/audit.json"])
+    measured("a.csv")
+    assert "Audit of" not in (folder / "out/report.html").read_text()
+    rows = "data/test/real/0.jpg,0,0.1\ndata/test/fake/5.png,1,0.9"
+    (folder / "a.csv").write_text(f"path,label,score\n{rows}")
+    measured("a.csv")
+    page = (folder / "out/report.html").read_text()
+    assert all(text in page for text in ("Audit of data", "JPEG 100%", "AUC of 100.0"))
 
 
 def test_labels_come_from_a_folder_that_has_moved(folder):
@@ -124,6 +151,7 @@ def test_labels_come_from_a_video_benchmarks_crops(folder):
         ("a.csv --out a.csv", "ends in .json"),
         ("a.csv --out link.json", "would overwrite the input a.csv"),
         ("x.html --out x.json", "would overwrite the input x.html"),
+        ("a.csv --thumbnails", "Give --out too"),
         ("a.csv short.csv", "Only in a.csv: d.png (fake)"),
         ("a.csv --labels none", "none does not exist"),
         ("a.csv --labels short.csv", "gives no label to d.png"),

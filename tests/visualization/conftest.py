@@ -41,3 +41,17 @@ def stress():
         sweep("Mask", {0.25: 89.0, 0.5: 87.0, 0.75: 85.0}, series="16 pixels"),
     ]
     return {"format": 1, "model": "m@1", "data": "data", "clean": rates(90.0), "sweeps": sweeps}
+
+
+@pytest.fixture
+def audit(tmp_path):
+    """An ``audit.json`` of ``tmp_path / "data"``, which found a leak."""
+    size = {"title": "size", "real": "8x8 100%", "fake": None, "auc": 75.0, "auc_ci": [55.0, 90.0]}
+    return {
+        **{"format": 1, "data": "data", "root": str(tmp_path / "data"), "passed": False},
+        "findings": ["Leak: test shares 1 image with train."],
+        "advice": ["Keep each shared image in one split only."],
+        "splits": {"test": {"real": 9, "fake": 0, "properties": {"size": size}}},
+        "leaks": [{"path": "test/a.png", "other_path": "train/a.png"}],
+        "broken": [],
+    }

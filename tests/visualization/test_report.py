@@ -32,7 +32,7 @@ def test_text_from_outside_stays_text(summary_of):
     summary = summary_of({f"{name}/{name}": (1, 1)}, broken, absent=[name])
     page = render_report(summary, name, [name], {name: name}).encode().decode()
     assert "<img" not in page
-    assert html.unescape(page).count(r'<img src="x">\xff') == 14
+    assert html.unescape(page).count(r'<img src="x">\xff') == 18
 
 
 def test_the_page_loads_nothing_else(summary_of):
@@ -55,3 +55,21 @@ def test_the_page_has_intervals_operating_points_and_plots(summary_of):
 def test_one_class_has_only_its_scores_plotted(summary_of):
     page = render_report(summary_of({"a": (5, 0)}), "A run")
     assert re.findall(r"<figcaption>(.*?)<", page) == ["Scores"]
+
+
+def test_a_failed_audit_is_announced_above_the_table(summary_of, audit):
+    summary = summary_of({"a": (1, 1)})
+    above, below = render_report(summary, "A run", audit=audit).split("<table>", 1)
+    assert "a shortcut or a leak" in above
+    assert ["size", "8x8", "100%", "-", "75.0", "(55.0", "to", "90.0)"] in cells(below)
+    assert "test/a.png repeats train/a.png" in below
+    assert "a shortcut or" not in render_report(summary, "A run", audit=audit | {"passed": True})
+
+
+def test_names_in_the_audit_the_mistakes_and_the_config_stay_text(summary_of, audit):
+    name = '<img src="x">\udcff'
+    audit |= {"data": name, "findings": [name], "broken": [{"path": name, "error": name}]}
+    summary = summary_of({"a": (1, 1)}, [Prediction(name, 1, "a", -1.0)])
+    page = render_report(summary, "A run", audit=audit, config=f"a\n{name}", thumbnails=True)
+    assert "<img" not in page.encode().decode()
+    assert html.unescape(page).count(r'<img src="x">\xff') == 6

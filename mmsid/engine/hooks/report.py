@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import torch
 from mmengine.dist import master_only
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
-from mmsid import __version__
+from mmsid.engine.checkpoint import describe
 from mmsid.evaluation.sid_metric import SIDMetric
 from mmsid.io.atomic import write_atomically
 from mmsid.io.predictions import write_predictions
 from mmsid.registry import HOOKS
+from mmsid.visualization.companions import find_companions
 from mmsid.visualization.report import render_report
 from mmsid.visualization.table import print_table
 
@@ -28,12 +28,15 @@ class ReportHook(Hook):
     Args:
         out: One more place for the predictions.
         notes: Sentences to show above the report's table.
+        thumbnails: Whether the report holds small copies of the worst mistakes.
     """
 
     priority = "LOW"
 
-    def __init__(self, out: str | None = None, notes: Sequence[str] = ()) -> None:
-        self.out, self.notes = out, notes
+    def __init__(
+        self, out: str | None = None, notes: Sequence[str] = (), thumbnails: bool = True
+    ) -> None:
+        self.out, self.notes, self.thumbnails = out, notes, thumbnails
 
     @master_only
     def after_test_epoch(self, runner: Runner, metrics: Any = None) -> None:
@@ -41,22 +44,38 @@ class ReportHook(Hook):
         if metric is None:
             return
         model = runner.message_hub.get_info("model", runner.experiment_name)
+        dataset = runner.test_dataloader.dataset
+        versions = describe(getattr(runner.model, "module", runner.model), runner.cfg)["versions"]
         facts = {
             "model": model,
             "adaptation": runner.message_hub.get_info("adaptation"),
             "config": Path(runner.cfg.filename or "").stem,
-            "data": str(getattr(runner.test_dataloader.dataset, "data_root", "") or ""),
-            "versions": f"mmsid {__version__}, torch {torch.__version__}",
+            "data": str(
+                getattr(dataset, "ann_file", "") or getattr(dataset, "data_root", "") or ""
+            ),
+            "versions": ", ".join(f"{name} {version}" for name, version in versions.items()),
         }
         facts = {name: value for name, value in facts.items() if value}
-        report = render_report(metric.summary, "mmsid test", self.notes, facts)
         summary = json.dumps(metric.summary | facts, indent=2)
-        for folder in (runner.log_dir, runner.work_dir):
+        folders = (runner.log_dir, runner.work_dir)
+        for folder in folders:
             write_predictions(Path(folder, "predictions.csv"), metric.predictions, model)
             write_atomically(Path(folder, "metrics.json"), summary.encode())
-            write_atomically(Path(folder, "report.html"), report.encode(errors="replace"))
         if self.out:
             write_predictions(self.out, metric.predictions, model)
+        stress, audit, left_out = find_companions(runner.work_dir, model, facts.get("data", ""))
+        report = render_report(
+            metric.summary,
+            "mmsid test",
+            [*self.notes, *left_out],
+            facts,
+            stress=stress,
+            audit=audit,
+            config=runner.cfg.pretty_text,
+            thumbnails=self.thumbnails,
+        )
+        for folder in folders:
+            write_atomically(Path(folder, "report.html"), report.encode())
         runner.logger.info(
             f"Wrote metrics.json, predictions.csv and report.html in {runner.work_dir}."
         )

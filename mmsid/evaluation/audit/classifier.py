@@ -5,8 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtri
-from sklearn.model_selection import StratifiedKFold, cross_val_score
-from sklearn.tree import DecisionTreeClassifier
 
 from mmsid.io.labels import FAKE, REAL
 
@@ -46,6 +44,10 @@ def cross_validate(features: np.ndarray, labels: np.ndarray) -> AUC | None:
         return None
     if (features == features[0]).all():
         return AUC(50.0, reals, fakes)
+    # Imported late, so that a report can show an audit without waiting for scikit-learn.
+    from sklearn.model_selection import StratifiedKFold, cross_val_score
+    from sklearn.tree import DecisionTreeClassifier
+
     leaf = max(2, round(min(reals, fakes) ** 0.5 / 2))
     tree = DecisionTreeClassifier(min_samples_leaf=leaf, class_weight="balanced", random_state=0)
     folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0)

@@ -2,6 +2,7 @@
 
 import filecmp
 import itertools
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -46,6 +47,7 @@ def summarize(
     return {
         "format": FORMAT,
         "data": data,
+        "root": os.path.realpath(os.path.expanduser(data)),
         "crop": list(crop),
         "passed": not details["leaks"] and not any(entry["shortcut"] for entry in entries),
         "findings": [*findings(details), *warnings],
