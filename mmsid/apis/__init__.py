@@ -9,9 +9,10 @@ if TYPE_CHECKING:
     from mmsid.apis.configs import load_config
     from mmsid.apis.demo import demo
     from mmsid.apis.evaluate import evaluate
+    from mmsid.apis.explain import explain
     from mmsid.apis.runs import test, train
 
-__all__ = ["demo", "evaluate", "load_config", "test", "train"]
+__all__ = ["demo", "evaluate", "explain", "load_config", "test", "train"]
 
 # Every other name is in a module of that name.
 _MODULES = {"load_config": "configs", "test": "runs", "train": "runs"}

@@ -7,8 +7,9 @@ import warnings
 from collections.abc import Sequence
 
 from mmsid import __version__
-from mmsid.cli import audit, demo, detect, evaluate, export, faces, models, test, train
-from mmsid.cli.failures import explain, report
+from mmsid.cli import audit, demo, detect, evaluate, explain, export, faces, models, test, train
+from mmsid.cli.failures import explain as message_for
+from mmsid.cli.failures import report
 
 # Libraries warn of these, and a user can do nothing about them.
 _NOISE = (
@@ -22,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="mmsid", description="Detect AI-generated images.")
     parser.add_argument("--version", action="version", version=f"mmsid {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (demo, detect, models, export, train, test, evaluate, faces, audit):
+    for module in (demo, detect, models, export, train, test, evaluate, faces, audit, explain):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
@@ -38,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except Exception as error:
-        if args.debug or (message := explain(error)) is None:
+        if args.debug or (message := message_for(error)) is None:
             raise
         report(message)
         return 2

@@ -1,0 +1,140 @@
+"""What a model is shown of a file, and where in that it looks."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from mmsid.engine import attention
+from mmsid.engine.hardware import without_tf32
+from mmsid.errors import ImageError, InputError, require
+from mmsid.faces import build_detector
+from mmsid.io.cache import short_hash
+from mmsid.io.face_crops import RECORD
+from mmsid.io.images import read_image
+from mmsid.io.inputs import is_video
+from mmsid.ops.attention import enlarge
+from mmsid.scoring import zoo
+from mmsid.scoring.faces import FaceScorer
+from mmsid.scoring.loading import default_device
+from mmsid.scoring.network import TorchRuntime
+from mmsid.scoring.restore import Restored, restore
+
+
+class Look(NamedTuple):
+    """A model's look at one file.
+
+    Attributes:
+        source: The file's pixels, or the aligned face that was found in it.
+        pixels: What the test pipeline makes of those.
+        padded: Whether it had to pad them.
+        grad_cam: The map of ``pixels``, from 0 to 1.
+        place: Which face of which frame was taken, as in a row of ``mmsid detect``.
+    """
+
+    source: np.ndarray
+    pixels: np.ndarray
+    padded: bool
+    grad_cam: np.ndarray
+    place: dict[str, object]
+
+
+def read_still(path: str) -> np.ndarray:
+    """An image's pixels. A video is refused with advice."""
+    if os.path.isfile(path) and is_video(path):
+        reason = "a video needs a face model as --model, or explain its crops from `mmsid faces`"
+        raise ImageError(reason, reason)
+    return read_image(path)
+
+
+class Attender:
+    """Takes Grad-CAM as FAC does, of the trained weights: nothing adapts to the input.
+
+    Args:
+        model: A zoo name or a checkpoint.
+        device: By default a GPU where there is one.
+        face_model: YuNet's weights, which are read or downloaded once a face must be found.
+        aligned: Whether every input is an aligned crop. Those of ``mmsid faces`` are recognised.
+    """
+
+    def __init__(
+        self, model: str | Path, device: str | None, face_model: str | Path | None, aligned: bool
+    ) -> None:
+        name, path = zoo.locate(model)
+        self.name, self._restored = f"{name}@{short_hash(path)}", restore(path)
+        self.model, self.card = self._restored.model, self._restored.card
+        require(
+            self.card.task == "faces" or not (aligned or face_model),
+            "--aligned and --face-model are for face models, and this one is for images.",
+        )
+        self._face_model, self._aligned = face_model, aligned
+        self._runtime = TorchRuntime(self.model, str(device or default_device()), "fp32")
+        self.model.to(self._runtime.device)  # Only this tells the preprocessor of the device.
+        self.layer = _default_layer(self._restored)
+        try:
+            self._grad_cam(np.zeros((*self.card.size, 3), np.uint8))
+        except InputError as error:
+            raise InputError(f"{name} has no Grad-CAM. {error} Leave out --model.") from error
+
+    def __call__(self, path: str) -> Look:
+        """Raises :class:`ImageError` for a file that is broken or lacks the face that is needed."""
+        place: dict[str, object] = {}
+        if self.card.task == "images":
+            source = read_still(path)
+        elif self._aligned or os.path.exists(os.path.join(os.path.dirname(path), RECORD)):
+            source = _aligned_crop(path)
+        else:
+            source, place = self._face(path)
+        # A face that was found has been through the pipeline already.
+        pixels, padded = (source, False) if place else self.card.prepare(source)
+        grad_cam = self._grad_cam(pixels)
+        if not np.isfinite(grad_cam).all():
+            reason = "the model's output is not a number"
+            raise ImageError(reason, reason)
+        return Look(source, pixels, padded, grad_cam, place)
+
+    def logit(self, pixels: np.ndarray) -> float:
+        """The log-odds that a look's pixels are fake."""
+        return float(self._runtime(pixels[None])[0][0])
+
+    def _face(self, path: str) -> tuple[np.ndarray, dict[str, object]]:
+        [outcome] = self._face_scorer([path])
+        if outcome.pixels is None or outcome.details is None:
+            raise ImageError(outcome.error, outcome.error)
+        details = outcome.details
+        return outcome.pixels, {key: details[key] for key in ("face", "faces", "frame", "box")}
+
+    @cached_property
+    def _face_scorer(self) -> FaceScorer:
+        detector = build_detector(model=str(self._face_model) if self._face_model else None)
+        return FaceScorer(self._restored, self._runtime, detector, adapt=False)
+
+    def _grad_cam(self, pixels: np.ndarray) -> np.ndarray:
+        frames = torch.from_numpy(pixels).permute(2, 0, 1)[None]
+        with attention.full_precision(self.model), torch.no_grad(), without_tf32():
+            x = attention.prepare(self.model, frames)
+            maps = attention.attention_maps(self.model, self.layer, x)
+            return enlarge(maps, pixels.shape[:2])[0].cpu().numpy()  # A feature may be smaller.
+
+
+def _aligned_crop(path: str) -> np.ndarray:
+    crop = read_image(path)
+    height, width = crop.shape[:2]
+    if height != width:
+        reason = f"an aligned crop is square, not {width}x{height}"
+        raise ImageError(reason, reason)
+    return crop
+
+
+def _default_layer(restored: Restored) -> str:
+    """The layer that FAC would use, or else the backbone's last stage."""
+    stages = [
+        f"backbone.{name}"
+        for name, stage in restored.model.get_submodule("backbone").named_children()
+        if any(True for _ in stage.parameters())
+    ]
+    usual = attention.LAYER if attention.LAYER in stages else stages[-1]
+    return next(iter(restored.attention), usual)
