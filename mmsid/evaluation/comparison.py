@@ -71,9 +71,11 @@ def _aligned(
         )
         return second
     by_subset = all(any(row.subset for row in rows) for rows in (first, second))
+    # A row of `detect` stands for its whole video, whichever face decided it.
+    by_face = any(len({row.path for row in rows}) < len(rows) for rows in (first, second))
 
     def key(row: Prediction) -> tuple[Any, ...]:
-        return row.path, row.label, row.video, row.face, by_subset and row.subset
+        return row.path, row.label, row.video, by_face and row.face, by_subset and row.subset
 
     if len(first) == len(second) and all(map(eq, map(key, first), map(key, second))):
         return second

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from mmsid.errors import InputError
 from mmsid.io.labels import FAKE, REAL, SPLIT_NAMES, label_named
-from mmsid.io.tables import read_table
+from mmsid.io.tables import PATH_HEADINGS, bad_value, read_table
 
 _COLUMNS = {
-    "path": ("path", "img_path", "image_path", "file_path", "filename", "file_name", "file"),
+    "path": PATH_HEADINGS,
     "label": ("label",),
     "subset": ("subset", "generator", "source"),
     "split": ("split",),
@@ -35,12 +34,15 @@ def read_manifest(path: Path) -> Iterator[ManifestRow]:
                 raise ValueError("the path is empty")
             file = cells["path"].replace("\\", "/")
             split = _split(cells["split"]) if "split" in cells else None
-            yield ManifestRow(line, file, _label(cells["label"]), cells.get("subset", ""), split)
+            yield ManifestRow(
+                line, file, parse_label(cells["label"]), cells.get("subset", ""), split
+            )
         except ValueError as error:
-            raise InputError(f"{path}, line {line}: {error}.") from None
+            raise bad_value(path, line, error) from None
 
 
-def _label(text: str) -> int:
+def parse_label(text: str) -> int:
+    """The label in a cell, by name or by number."""
     label: float | None = label_named(text)
     if label is None:
         with contextlib.suppress(ValueError):

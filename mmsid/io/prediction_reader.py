@@ -11,14 +11,14 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from mmsid.errors import InputError, require, some
-from mmsid.io.manifest import _label
+from mmsid.io.manifest import parse_label
 from mmsid.io.predictions import Prediction, as_it_was, logit_of
-from mmsid.io.tables import read_table
+from mmsid.io.tables import PATH_HEADINGS, bad_value, read_table
 
 UNLABELLED = -1
 
 _COLUMNS = {
-    "path": ("path", "img_path", "image_path", "file_path", "filename", "file_name", "file"),
+    "path": PATH_HEADINGS,
     "score": ("score", "probability", "prob"),
     "label": ("label", "gt_label"),
     "subset": ("subset", "generator"),
@@ -67,8 +67,7 @@ def read_predictions(path: str | Path, labelled: bool = True) -> PredictionFile:
         try:
             row = _row(cells, labelled, oddities)
         except ValueError as error:
-            spelt_out = repr(str(error))[1:-1]  # A cell may hold a line break or an escape code.
-            raise InputError(f"{path}, line {line}: {spelt_out}.") from None
+            raise bad_value(path, line, error) from None
         rows.append(row)
         models.add(cells.get("model", ""))
         by_score = by_score and not cells.get("logit")
@@ -100,7 +99,12 @@ def _objects(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
                     values = json.loads(text, parse_float=str).items()
                 except (ValueError, AttributeError):
                     raise InputError(f"{path}, line {line}: not one whole JSON object.") from None
-                yield line, {k.lower(): "" if value is None else str(value) for k, value in values}
+                cells = {k.lower(): "" if value is None else str(value) for k, value in values}
+                # Spaces may be part of a file's name.
+                yield (
+                    line,
+                    {k: v if k in ("path", "video") else v.strip() for k, v in cells.items()},
+                )
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
@@ -127,7 +131,7 @@ def _row(cells: dict[str, str], labelled: bool, oddities: Counter[str]) -> Predi
 def _known_label(text: str) -> int:
     if not text:
         raise ValueError("there is no label. Give every row one, or name the data with --labels")
-    return _label(text)
+    return parse_label(text)
 
 
 def _logit(logit: str, score: str, oddities: Counter[str]) -> float:

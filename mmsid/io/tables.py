@@ -8,6 +8,8 @@ from typing import TextIO
 
 from mmsid.errors import InputError, require
 
+PATH_HEADINGS = ("path", "img_path", "image_path", "file_path", "filename", "file_name", "file")
+
 _SEPARATORS = ",;\t|"
 _MOST_LINES_ABOVE_HEADER = 50
 
@@ -52,6 +54,11 @@ def read_table(
         raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
     except (OSError, csv.Error) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from error
+
+
+def bad_value(path: Path, line: int, error: ValueError) -> InputError:
+    """The error for a row, on one line: a cell may hold a line break or an escape code."""
+    return InputError(f"{path}, line {line}: {repr(str(error))[1:-1]}.")
 
 
 def _find_header(

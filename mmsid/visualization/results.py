@@ -166,9 +166,12 @@ def _remarks(summary: Entry, entries: list[Entry], groups: Groups) -> list[str]:
     videos, headings = has_videos(entries), {group[0].group for group in groups}
     kind = "A video or frame" if videos else "An image"
     remarks = [f"Rates are in percent. {kind} is called fake when its score is over 0.5."]
-    if videos:
+    sizes = summary.get("frames_per_video")
+    if sizes and sizes["max"] == 1:
+        remarks.append("Each face has one row, so Frame counts those rows and not single frames.")
+    elif videos:
         remarks.append("Columns under Frame count each frame alone; papers mostly give video AUC.")
-    if sizes := summary.get("frames_per_video"):
+    if sizes and sizes["max"] > 1:
         frames = f"{sizes['min']:,}"
         if sizes["min"] != sizes["max"]:
             frames += f" to {sizes['max']:,} (median {sizes['median']:g})"

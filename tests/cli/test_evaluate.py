@@ -6,6 +6,7 @@ import pytest
 
 from mmsid.cli import main
 from mmsid.io.predictions import Prediction, write_predictions
+from mmsid.io.row_files import open_rows
 from tests import trees
 from tests.pictures import fill, picture, save
 
@@ -131,6 +132,18 @@ def test_labels_come_from_the_folders_of_videos(folder):
     (folder / "a.jsonl").write_text("\n".join(lines))
     subsets = measured("a.jsonl", "--labels", "data")["subsets"]
     assert {name: entry["video_auc"] for name, entry in subsets.items()} == {"lips": 0, "swap": 100}
+
+
+def test_two_runs_of_detect_pair_up_whichever_face_decided(folder, capsys):
+    (folder / "labels.csv").write_text("path,label\n1.mp4,real\n2.mp4,fake")
+    for face, name in enumerate(("x.csv", "y.jsonl")):
+        with open_rows(folder / name) as writer:
+            writer.start()
+            for video, logit in (("1.mp4", 0.5), ("2.mp4", face)):
+                writer.write({"path": video, "video": video, "face": face, "logit": logit})
+    result = measured("x.csv", "y.jsonl", "--labels", "labels.csv")
+    assert result["difference"]["all"]["video_auc"] == 100
+    assert "not single frames" in capsys.readouterr().out
 
 
 def test_labels_come_from_a_video_benchmarks_crops(folder):

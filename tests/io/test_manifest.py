@@ -43,3 +43,9 @@ def test_optional_columns_and_windows_paths(tmp_path):
 def test_a_bad_row_names_its_line(tmp_path, row, message):
     with pytest.raises(InputError, match=f"line 3: {message}"):
         read(tmp_path, f"path,label,split\na.png,0,test\n{row}\n")
+
+
+def test_a_bad_cell_is_spelt_out_on_one_line(tmp_path):
+    (path := tmp_path / "list.csv").write_text('path,label\na.png,"\x1b[2Jre\nal"')
+    with pytest.raises(InputError, match=r"line 2: the label '\\x1b\[2Jre\\nal' is not"):
+        list(read_manifest(path))

@@ -106,3 +106,9 @@ def test_what_is_passed_over_is_noted(tmp_path):
 def test_a_bad_value_is_named_with_its_line(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text, "x.jsonl" if text.startswith("{") else "x.csv")
+
+
+def test_json_lines_keep_spaces_only_in_file_names(tmp_path):
+    text = '{"path": "a.png ", "label": " real", "subset": "glide ", "score": 0.5}'
+    (path := tmp_path / "a.jsonl").write_text(text)
+    assert read_predictions(path).rows == [Prediction("a.png ", 0, "glide", 0.0)]
