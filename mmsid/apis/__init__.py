@@ -6,13 +6,15 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mmsid.apis.calibrate import calibrate
     from mmsid.apis.configs import load_config
     from mmsid.apis.demo import demo
     from mmsid.apis.evaluate import evaluate
     from mmsid.apis.explain import explain
     from mmsid.apis.runs import test, train
+    from mmsid.apis.stress import stress
 
-__all__ = ["demo", "evaluate", "explain", "load_config", "test", "train"]
+__all__ = ["calibrate", "demo", "evaluate", "explain", "load_config", "stress", "test", "train"]
 
 # Every other name is in a module of that name.
 _MODULES = {"load_config": "configs", "test": "runs", "train": "runs"}

@@ -7,7 +7,20 @@ import warnings
 from collections.abc import Sequence
 
 from mmsid import __version__
-from mmsid.cli import audit, demo, detect, evaluate, explain, export, faces, models, test, train
+from mmsid.cli import (
+    audit,
+    calibrate,
+    demo,
+    detect,
+    evaluate,
+    explain,
+    export,
+    faces,
+    models,
+    stress,
+    test,
+    train,
+)
 from mmsid.cli.failures import explain as message_for
 from mmsid.cli.failures import report
 
@@ -23,7 +36,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="mmsid", description="Detect AI-generated images.")
     parser.add_argument("--version", action="version", version=f"mmsid {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (demo, detect, models, export, train, test, evaluate, faces, audit, explain):
+    for module in (
+        *(demo, detect, models, export, train, test, evaluate, faces),
+        *(audit, stress, calibrate, explain),
+    ):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

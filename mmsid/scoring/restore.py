@@ -1,6 +1,7 @@
 """Rebuild a model from its checkpoint alone, without letting the file choose what code runs."""
 
 import json
+import math
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -35,17 +36,20 @@ def restore(path: Path) -> Restored:
     """Read one of our checkpoints, or one of SAFE's, NPR's or ACMF's authors."""
     checkpoint = Checkpoint.read(path)
     try:
-        config = _stored_config(checkpoint) if checkpoint.meta else _authors_config(checkpoint)
+        config = config_of(checkpoint)
         card, model = _card(checkpoint, config), _build(config["model"])
     except Exception as error:  # The file decides the arguments, so anything may be raised.
         reason = error if isinstance(error, InputError) else f"its config is damaged ({error!r})"
         raise InputError(f"Cannot score with {path}: {str(reason).rstrip('.')}.") from error
     checkpoint.load_into(model)
-    return Restored(model.eval(), card, stored_attention(checkpoint.content))
+    # Thresholds hold only in the mode that they were fitted in.
+    adapts = (checkpoint.meta.get("calibration") or {}).get("adaptation") != "none"
+    return Restored(model.eval(), card, stored_attention(checkpoint.content) if adapts else {})
 
 
-def _stored_config(checkpoint: Checkpoint) -> dict[str, Any]:
-    return json.loads(checkpoint.meta["config"])
+def config_of(checkpoint: Checkpoint) -> dict[str, Any]:
+    """The config that a checkpoint stores, or the one that fits the authors' weights."""
+    return json.loads(checkpoint.meta["config"]) if checkpoint.meta else _authors_config(checkpoint)
 
 
 def _authors_config(checkpoint: Checkpoint) -> dict[str, Any]:
@@ -69,6 +73,10 @@ def _card(checkpoint: Checkpoint, config: Mapping[str, Any]) -> Card:
     if calibration := checkpoint.meta.get("calibration"):
         fake_above, real_up_to = (calibration[name] for name in Thresholds._fields)
         real_up_to = None if real_up_to is None else float(real_up_to)
+        require(
+            math.isfinite(fake_above) and (real_up_to is None or real_up_to <= fake_above),
+            "its thresholds cross or are not finite. Calibrate the original again",
+        )
         return card._replace(thresholds=Thresholds(float(fake_above), real_up_to))
     if task == "images" and not checkpoint.meta:
         # The authors' weights give a compressed fake the score of a real image.

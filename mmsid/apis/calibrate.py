@@ -1,0 +1,163 @@
+"""Fit a model's temperature and thresholds to labelled data, and write a new checkpoint."""
+
+import os
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mmsid import __version__
+from mmsid.datasets import cases as listing
+from mmsid.datasets.folders import title
+from mmsid.datasets.names import split_named
+from mmsid.datasets.videos.layouts import Request
+from mmsid.errors import require, some
+from mmsid.evaluation.calibration import TEMPERATURES, fit, needed
+from mmsid.evaluation.run import VIDEO, Run
+from mmsid.io.cache import short_hash
+from mmsid.io.face_crops import Settings
+from mmsid.io.labels import CLASSES, FAKE, REAL
+from mmsid.io.writable import require_writable
+from mmsid.scoring import zoo
+from mmsid.scoring.calibrated import Original
+from mmsid.scoring.card import UNSURE, Thresholds
+from mmsid.scoring.labelled import LabelledScorer, Progress
+
+# How far another runtime may move a logit, as `upper_threshold` takes it. FAC's steps magnify it.
+_NOISE = {"none": 1e-4, "FAC (paper)": 1e-2}
+
+
+def calibrate(
+    model: str | Path,
+    data: str | os.PathLike[str],
+    out: str | Path,
+    *,
+    fpr: float = 0.02,
+    miss: float = 0.05,
+    confidence: float = 0.95,
+    reals_only: bool = False,
+    overwrite: bool = False,
+    adapt: bool = True,
+    compression: str = "c23",
+    device: str | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+    say: Callable[[str], None] = lambda message: None,
+) -> dict[str, Any]:
+    """Return what ``out`` stores as its calibration, with the ``broken`` files.
+
+    Args:
+        model: A zoo name, one of our checkpoints, or one of the authors'.
+        data: A folder or manifest of images, or of face crops. Of its splits, val is used.
+        out: The new checkpoint.
+        fpr: The largest share of reals that may be called fake.
+        miss: The largest share of fakes that may be called real.
+        confidence: With which each of these two bounds holds.
+        reals_only: Whether to pass over any fakes. Without fakes, nothing is ever called real.
+        overwrite: Whether ``out`` may exist. It is never the model's own file.
+        adapt: For a face model, whether to calibrate it with adaptation. ``detect`` follows.
+        compression: Of FaceForensics++.
+        device: As in ``SIDInferencer``, as are ``workers`` and ``say``.
+        progress: Is called with the images or videos done, and their total.
+    """
+    for name, value in (("--fpr", fpr), ("--miss", miss), ("--confidence", confidence)):
+        require(1e-9 <= value < 1, f"{name} is a share between 0 and 1, not {value}.")
+    out, data = Path(out).expanduser(), os.fspath(data)
+    _check_out(out, zoo.locate(model)[1], overwrite)
+    scorer = LabelledScorer(model, device, adapt, workers, say)
+    original = Original(scorer.path)
+    require(short_hash(scorer.path) == scorer.digest, f"{model} changed while it was being read.")
+
+    cases = _list(scorer, data, compression, say)
+    rates = {REAL: fpr}
+    if reals_only:
+        cases = [case for case in cases if case[0].label == REAL]
+    elif any(case[0].label == FAKE for case in cases):
+        rates[FAKE] = miss
+    _require_enough(listing.class_counts(cases), rates, confidence, scorer.unit, f"{data} has")
+
+    run = Run.of(scorer.score(cases, progress=progress).rows)
+    broken = [{"path": row.path, "error": row.error} for row in run.rows if row.error]
+    labels, logits, _ = run.sample(run.files, VIDEO if scorer.unit == "videos" else "")
+    logits = logits * original.temperature  # As they were before any calibration.
+    reals, fakes = logits[labels == REAL], logits[labels == FAKE]
+    named = some([f"{file['path']} ({file['error']})" for file in broken], 3)
+    left = f"the broken files, {named}, leave"
+    _require_enough((len(reals), len(fakes)), rates, confidence, scorer.unit, left)
+
+    noise = _NOISE[scorer.adaptation]
+    temperature, fake_above, real_up_to = fit(reals, fakes, fpr, miss, confidence, noise)
+    if temperature in TEMPERATURES:
+        say(f"The temperature stopped at its limit of {temperature:g}. The bounds still hold.")
+    if not len(fakes):  # Reals alone say nothing against an earlier temperature.
+        temperature = original.temperature
+        fake_above /= temperature
+    thresholds = Thresholds(fake_above, real_up_to)
+    calibration = {
+        **thresholds._asdict(),
+        "temperature": temperature,
+        "fpr": fpr,
+        "miss": rates.get(FAKE),
+        "confidence": confidence,
+        "unit": scorer.unit,
+        "adaptation": scorer.adaptation if scorer.unit == "videos" else None,
+        "verdicts": {
+            CLASSES[label]: _verdicts(thresholds, logits[labels == label] / temperature)
+            for label in rates
+        },
+        "model": scorer.name,
+        "data": title(Path(data)) if Path(data).is_dir() else Path(data).name,
+        "mmsid": __version__,
+    }
+    _check_out(out, scorer.path, overwrite)  # Scoring may have taken hours.
+    original.save(calibration, out)
+    return calibration | {"broken": broken}
+
+
+def _check_out(out: Path, model: Path, overwrite: bool) -> None:
+    require(out.suffix.lower() in (".pth", ".pt"), f"--out takes a .pth file, not {out}.")
+    if out.exists():
+        require(not out.samefile(model), f"{out} is the model itself. Give --out a new file.")
+        require(not out.is_dir(), f"--out takes a file, and {out} is a folder.")
+        require(overwrite, f"{out} exists. Pass --overwrite to replace it.")
+    require_writable(out.parent)
+
+
+def _list(
+    scorer: LabelledScorer, data: str, compression: str, say: Callable[[str], None]
+) -> list[listing.Case]:
+    videos = scorer.unit == "videos"
+    split = listing.validation_split(data, videos)
+    if videos:  # As many frames and faces as detect takes.
+        listed = listing.video_cases(data, Request(split, compression), Settings().frames, True)
+    else:
+        listed = listing.image_cases(data, split)
+    require(not (fault := scorer.margin_fault(listed)), fault)
+    for note in listed.notes:
+        say(note)
+    if (named := split_named(Path(os.path.abspath(data)).name)) in ("train", "test"):
+        say(
+            f"{data} is a {named} split. The bounds hold only on data that the model was not "
+            "trained on, and a test on the data of its calibration proves nothing."
+        )
+    return listing.distinct(listed.cases)
+
+
+def _require_enough(
+    counts: tuple[int, int], rates: dict[int, float], confidence: float, unit: str, source: str
+) -> None:
+    faults = [
+        f"{('--fpr', '--miss')[label]} {rate:g} at {100 * confidence:g}% confidence needs "
+        f"{needed(rate, confidence):,} {CLASSES[label]} {unit}, and {source} {counts[label]:,}."
+        for label, rate in rates.items()
+        if counts[label] < needed(rate, confidence)
+    ]
+    alone = ", or pass --reals-only" * (counts[REAL] >= needed(rates[REAL], confidence))
+    require(not faults, f"{' '.join(faults)} Add {unit}, or allow a higher rate{alone}.")
+
+
+def _verdicts(thresholds: Thresholds, logits: np.ndarray) -> dict[str, int]:
+    counts = Counter(map(thresholds.verdict, logits.tolist()))
+    return {name: counts[name] for name in (CLASSES[FAKE], UNSURE, CLASSES[REAL])}

@@ -1,0 +1,50 @@
+"""Fit thresholds with a bounded false-positive rate to your own labelled data."""
+
+import argparse
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from mmsid.cli.labelled import add_shared_arguments, aligned, arguments, name_broken, show
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", metavar="FILE.pth", required=True, help="where to write the new checkpoint")
+    add("--fpr", type=float, metavar="RATE", help="most of the reals to call fake (0.02)")
+    add("--miss", type=float, metavar="RATE", help="most of the fakes to call real (0.05)")
+    add("--confidence", type=float, metavar="C", help="with which each bound holds (0.95)")
+    add("--reals-only", action="store_true", help="pass over the fakes, and never say real")
+    add("--overwrite", action="store_true", help="replace --out if it exists")
+    add_shared_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from mmsid.apis.calibrate import calibrate
+
+    with arguments(args) as given:
+        result = calibrate(**given)
+    show([*_lines(result), f"Wrote {args.out}."])
+    return name_broken(result["broken"])
+
+
+def _lines(result: Mapping[str, Any]) -> Iterator[str]:
+    from mmsid.io.predictions import sigmoid
+
+    unit, verdicts = result["unit"], result["verdicts"]
+    rows = [("Called", *verdicts["real"])]
+    for name, counts in verdicts.items():
+        total = sum(counts.values())
+        cells = (f"{count:,} ({count / total:.1%})" for count in counts.values())
+        rows.append((f"{total:,} {name} {unit}", *cells))
+    yield from (*aligned(rows), "")
+    yield f"Temperature {result['temperature']:.3g}."
+    if result["adaptation"]:
+        yield f"Adaptation: {result['adaptation']}."
+    yield f"On {unit} like these, each with {100 * result['confidence']:g}% confidence:"
+    score = sigmoid(result["fake_above"])
+    yield f"  fake is a score over {score:.4g}, which at most {100 * result['fpr']:g}% of reals get"
+    if result["real_up_to"] is None:
+        yield "  everything else is unsure: it takes fakes to bound the misses of real"
+    else:
+        score, share = sigmoid(result["real_up_to"]), 100 * result["miss"]
+        yield f"  real is a score up to {score:.4g}, which at most {share:g}% of fakes get"

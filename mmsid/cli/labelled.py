@@ -1,0 +1,79 @@
+"""What ``calibrate`` and ``stress`` share: their model, data and hardware, and what they print."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TextIO
+
+from mmsid.visualization.text import printable
+
+_BROKEN_SHOWN = 20
+
+
+def add_shared_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    """Return the group of a face model's options."""
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a name from `mmsid models`, or a checkpoint")
+    add("data", metavar="DATA", help="the data's folder, one split's folder, or a CSV manifest")
+    add("--device", metavar="D", help="cpu, cuda or cuda:N (a GPU where there is one)")
+    add("--workers", type=int, metavar="N", help="threads (one for each core)")
+    faces = parser.add_argument_group("with a face model")
+    add = faces.add_argument
+    add("--no-adapt", dest="adapt", action="store_false", help="do not adapt to each video")
+    add("--compression", choices=("c23", "c40", "raw"), help="of FF++ and DFD (c23)")
+    return faces
+
+
+@contextmanager
+def arguments(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    """Give the options that were set, with a progress bar and a voice on standard error."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    bar = Progress(*columns, console=console, disable=not console.is_terminal)
+    task = bar.add_task("Scoring")
+
+    def progress(done: int, total: int) -> None:
+        bar.update(task, completed=done, total=total)
+        bar.start()  # Not before, so that a wrong call prints its message alone.
+
+    given = {k: v for k, v in vars(args).items() if v is not None and k not in ("run", "debug")}
+    try:
+        yield given | {"progress": progress, "say": say}
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+def say(message: str) -> None:
+    show([f"mmsid: {message}"], sys.stderr)
+
+
+def show(lines: Iterable[str], file: TextIO | None = None) -> None:
+    encoding = (file or sys.stdout).encoding or "utf-8"
+    for line in lines:
+        print(printable(line).encode(encoding, "backslashreplace").decode(encoding), file=file)
+
+
+def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> Iterator[str]:
+    """A table whose first ``left`` columns are flush left, and the others flush right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (
+            cell.ljust(width) if place < left else cell.rjust(width)
+            for place, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        yield "  ".join(cells).rstrip()
+
+
+def name_broken(broken: Sequence[Mapping[str, str]]) -> int:
+    """Name the files that were not scored, and return the exit status."""
+    if broken:
+        say(f"Broken files, left out: {len(broken):,}")
+        show([f"  {file['path']}: {file['error']}" for file in broken[:_BROKEN_SHOWN]], sys.stderr)
+    if (rest := len(broken) - _BROKEN_SHOWN) > 0:
+        show([f"  and {rest:,} more"], sys.stderr)
+    return 1 if broken else 0
