@@ -14,7 +14,7 @@ from mmsid.datasets.transforms import SelfBlend
 from mmsid.datasets.videos.layouts import Request
 from mmsid.datasets.videos.listing import list_videos
 from mmsid.datasets.videos.video import Video, read_video
-from mmsid.errors import ImageError, require, some
+from mmsid.errors import ImageError, InputError, require, some
 from mmsid.io.labels import FAKE, REAL, SHARED
 from mmsid.registry import DATASETS
 
@@ -28,6 +28,8 @@ class FaceVideoDataset(LabelledDataset):
     In training an item is one frame of a video's main face. In validation and testing it is a
     whole video: a list of its frames' samples, which ``mmsid.collate`` stacks. A sample starts
     with ``img_path``, ``gt_label``, ``subset``, ``video``, ``face`` and ``sample_idx``.
+    ``metainfo['face_cuts']`` lists each ``size`` and ``margin`` that the crops have, and None for
+    crops that another program made.
 
     Args:
         data_root: What ``mmsid faces`` wrote, or a benchmark that comes as crops.
@@ -44,6 +46,7 @@ class FaceVideoDataset(LabelledDataset):
         keep_fakes: Whether to use the fakes on disk.
         seed: With a video's id, it decides the pipeline's draws in validation and testing.
             Every frame gets the same draws, so a self-blend is one steady forgery.
+        any_margin: Whether a test may use crops of another margin than the model's training did.
         skip_broken: As in ``SIDDataset``, and for a video that has no crops too.
         pipeline: The transforms of one frame.
         indices: The items to keep, or their number: these are spread evenly over both classes.
@@ -64,6 +67,7 @@ class FaceVideoDataset(LabelledDataset):
         self_blend: bool = False,
         keep_fakes: bool = True,
         seed: int = 0,
+        any_margin: bool = False,
         skip_broken: bool = False,
         pipeline: Pipeline = (),
         indices: int | Sequence[int] | None = None,
@@ -86,7 +90,7 @@ class FaceVideoDataset(LabelledDataset):
             f"compression must be raw, c23 or c40, not {compression!r}.",
         )
         self.frames, self.faces, self.seed = frames, faces, seed
-        self.self_blend, self.keep_fakes = self_blend, keep_fakes
+        self.self_blend, self.keep_fakes, self.any_margin = self_blend, keep_fakes, any_margin
         self._request = Request(split, compression, os.fspath(splits or ""))
         self._noun = "frames" if split == "train" else "videos"
         super().__init__(
@@ -115,10 +119,13 @@ class FaceVideoDataset(LabelledDataset):
             if self.keep_fakes or entry.label == REAL
         ]
         require(videos, f"{self.data_root} has no real {self.split} videos, and keep_fakes=False.")
+        self._metainfo["face_cuts"] = self._cuts(videos)
         if self.self_blend:
             videos = list(_with_self_blends(videos))
         if lost := [f"{video.id!r} ({video.error})" for video in videos if video.error]:
-            listing.warnings.append(f"Videos with no crops to use: {len(lost):,}: {some(lost, 3)}.")
+            loss = f"Videos with no crops to use: {len(lost):,}: {some(lost, 3)}."
+            require(self.skip_broken, f"{loss} To go on without them, set skip_broken=True.")
+            listing.warnings.append(loss)
         if self.split != "train":
             return [video.about() | {"crops": video} for video in videos], listing
         if can_forge and not self.self_blend:
@@ -126,6 +133,21 @@ class FaceVideoDataset(LabelledDataset):
                 "SelfBlend forges nothing, as the dataset lacks self_blend=True."
             )
         return FileList(videos), listing
+
+    def _cuts(self, videos: list[Video]) -> list[dict[str, Any] | None]:
+        examples = {video.cut: video.id for video in videos if not video.error}
+        if self.split == "train" and len(examples) > 1:
+            kinds = [
+                f"{name!r} has size {cut[0]} and margin {cut[1]}"
+                if cut
+                else f"{name!r} is not from `mmsid faces`"
+                for cut, name in examples.items()
+            ]
+            raise InputError(
+                f"The training crops of {self.data_root} are not cut alike, which a model could "
+                f"learn in place of the forgery: {some(kinds)}. Extract them all in one way."
+            )
+        return [{"size": cut[0], "margin": cut[1]} if cut else None for cut in examples]
 
     def _all_faces(self, bystanders: bool) -> bool:
         return self.faces == "all" if self.faces else bystanders and self.split == "test"
@@ -136,7 +158,7 @@ class FaceVideoDataset(LabelledDataset):
         info = self.get_data_info(int(idx))
         video = info["crops"]
         if video.error:
-            return [self._broken(info, ImageError(f"{video.folder}: {video.error}.", video.error))]
+            return [self._broken(info, ImageError(video.error))]
         seed = [self.seed, zlib.crc32(os.fsencode(video.id))]
         samples, state = [], np.random.get_state()
         try:

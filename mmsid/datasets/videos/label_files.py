@@ -42,9 +42,17 @@ def read_celeb_list(path: Path) -> list[tuple[int, str, str]]:
 
 def read_dfdc_labels(path: Path) -> dict[str, int]:
     """Each stem's label, from ``labels.csv`` or ``metadata.json``."""
-    if path.suffix.lower() == ".csv":
-        rows = (row._replace(path=stem(row.path)) for row in read_manifest(path))
-        return {name: row.label for name, row in distinct_rows(path, path.parent, rows).items()}
+    labels = _table_labels(path) if path.suffix.lower() == ".csv" else _json_labels(path)
+    require(labels, f"{path} lists no videos.")
+    return labels
+
+
+def _table_labels(path: Path) -> dict[str, int]:
+    rows = (row._replace(path=stem(row.path)) for row in read_manifest(path))
+    return {name: row.label for name, row in distinct_rows(path, path.parent, rows).items()}
+
+
+def _json_labels(path: Path) -> dict[str, int]:
     entries, labels = _read_json(path), {}
     require(isinstance(entries, dict), f"{path} does not map file names to their labels.")
     for name, entry in entries.items():

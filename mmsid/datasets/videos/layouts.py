@@ -103,6 +103,12 @@ def _wild_deepfake(root: Path, request: Request) -> Listing:
                 Group(str(folder.path), folder.contents.images, label, _subset(label))
                 for folder in walk(root / name, request.split, read_videos)
             ]
+    # `mmsid faces` takes each frame for a photograph, and each would count as a video.
+    require(
+        not any(name.endswith(b".png") for group in listing.groups for name in group.names),
+        f"{root} went through `mmsid faces`, but WildDeepfake holds crops already. "
+        "Link the unpacked download in its place.",
+    )
     return listing
 
 

@@ -67,6 +67,13 @@ def list_videos(
         )
     if not benchmarks:
         listing.absent.clear()  # Nothing was asked for.
+        children = read_folder(root).children
+        strays = [name for name in children if not layout_named(name)]
+        if found and 0 < len(strays) < len(children):
+            listing.warnings.append(
+                f"Passed over {some(strays)} in {root}. To use a folder of your own beside "
+                "published benchmarks, name them all in the dataset's benchmarks."
+            )
     require(
         split == "test" or not listing.absent,
         f"{root} lacks the {split} videos of {some(listing.absent)}.",
@@ -76,10 +83,9 @@ def list_videos(
 
 def _find_benchmarks(root: Path) -> Benchmarks:
     """The benchmarks that ``root`` is or holds. A tree of the user's own has none."""
-    found: dict[str, None] = {each.names[0]: None for each in LAYOUTS if each.fits(root)}
     children = read_folder(root).children
-    if found or any(split_named(name) or label_named(name) is not None for name in children):
-        return found
+    if any(split_named(name) or label_named(name) is not None for name in children):
+        return {each.names[0]: None for each in LAYOUTS if each.fits(root)}
     return {each.names[0]: None for each in LAYOUTS if any(_tops(root, each))}
 
 

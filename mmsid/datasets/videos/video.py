@@ -22,6 +22,7 @@ class Video(NamedTuple):
         names: The crops' files in ``folder``.
         faces: The number of the person in each.
         points: The five points of each, where they are known and wanted.
+        cut: The size and margin of the crops, if ``mmsid faces`` made them.
         self_blend: Whether ``SelfBlend`` is to forge them.
     """
 
@@ -32,6 +33,7 @@ class Video(NamedTuple):
     names: np.ndarray = np.array([], np.bytes_)
     faces: np.ndarray = np.array([], int)
     points: np.ndarray | None = None
+    cut: tuple[int, float] | None = None
     error: str = ""
     self_blend: bool = False
 
@@ -67,6 +69,7 @@ def read_video(entry: Entry, frames: int, all_faces: bool, with_points: bool) ->
         names=np.array([crop_name(number, face.frame) for number, face in chosen], np.bytes_),
         faces=np.array([number for number, _ in chosen]),
         points=np.array([face.points for _, face in chosen], np.float32) if with_points else None,
+        cut=(record.settings.size, record.settings.margin),
     )
 
 
