@@ -18,15 +18,23 @@ from mmsid.io.labels import CLASSES
 FORMAT = 1
 
 
-def describe(model: nn.Module, cfg: Config) -> dict[str, Any]:
-    """What a checkpoint says of itself. The config is JSON, since config text is a program."""
+def describe(model: nn.Module, cfg: Config, faces: dict[str, Any] | None = None) -> dict[str, Any]:
+    """What a checkpoint says of itself. The config is JSON, since config text is a program.
+
+    Args:
+        faces: For a face model, the ``size`` and ``margin`` of its training crops.
+    """
     config = json.dumps(cfg.to_dict(), default=str)
     test_data = (json.loads(config).get("test_dataloader") or {}).get("dataset", {})
     libraries = {name: version(name) for name in ("torch", "mmengine", "mmpretrain", "pillow")}
     return {
         "format": FORMAT,
         "config": config,
-        "preprocessing": {"pipeline": test_data.get("pipeline"), "feature": _feature(model)},
+        "preprocessing": {
+            "pipeline": test_data.get("pipeline"),
+            "feature": _feature(model),
+            **({"faces": faces} if faces else {}),
+        },
         "classes": list(CLASSES),
         "versions": {"mmsid": mmsid.__version__, **libraries},
     }

@@ -11,13 +11,13 @@ import torch
 from mmengine.dist import is_distributed, master_only
 from mmengine.logging import MMLogger
 from mmengine.model import MMDistributedDataParallel, is_model_wrapper
-from mmengine.runner import Runner
+from mmengine.runner import BaseLoop, Runner
 from torch import nn
 from torch.utils.data import DataLoader
 
 from mmsid.compat import skip_broken_multimodal
 from mmsid.cores import cores_per_rank
-from mmsid.engine import hardware, plain_data, resuming
+from mmsid.engine import face_crops, hardware, plain_data, resuming
 from mmsid.engine.checkpoint import Checkpoint, describe
 from mmsid.engine.console import tidy_console
 from mmsid.errors import InputError, blame, require
@@ -30,6 +30,8 @@ _runs_by_second: Counter[str] = Counter()
 class SIDRunner(Runner):
     """A config selects it with ``runner_type = 'mmsid.SIDRunner'``."""
 
+    _face_cut: dict[str, Any] | None = None  # Of the crops that the weights were trained on.
+
     def train(self) -> nn.Module:
         self._protect_earlier_run()
         with self._stopping_workers():
@@ -38,7 +40,14 @@ class SIDRunner(Runner):
     def test(self) -> dict[str, Any]:
         self.load_or_resume()  # Weights that do not fit are found before a long listing.
         with self._stopping_workers():
+            face_crops.check_cuts(self._face_cut, self.test_dataloader.dataset, self.logger)
             return super().test()
+
+    def _init_model_weights(self) -> None:
+        """Backbones fetch pretrained weights here, and a checkpoint would only replace them."""
+        resumes = self._resume and resuming.numbered_checkpoints(self.work_dir)
+        if not (self._has_loaded or self._load_from or resumes):
+            super()._init_model_weights()
 
     # The machine
 
@@ -133,8 +142,11 @@ class SIDRunner(Runner):
         """Write plain data to a local file, atomically. The arguments are MMEngine's."""
         done = {"epoch": self.epoch + by_epoch, "iter": self.iter + (not by_epoch)}
         model = self._bare_model
+        if isinstance(self._train_loop, BaseLoop):
+            self._face_cut = face_crops.cut_of(self.train_dataloader.dataset)
+        about = describe(model, self.cfg, self._face_cut)
         content = {
-            "meta": {**describe(model, self.cfg), "seed": int(self.seed), **done, **(meta or {})},
+            "meta": {**about, "seed": int(self.seed), **done, **(meta or {})},
             "state_dict": {name: value.cpu() for name, value in model.state_dict().items()},
             **(resuming.training_state(self) if save_optimizer else {}),
         }
@@ -156,6 +168,7 @@ class SIDRunner(Runner):
         self.call_hook("after_load_checkpoint", checkpoint=hooked)
         replace(checkpoint, weights=hooked["state_dict"]).load_into(self._bare_model)
         self._has_loaded = True
+        self._face_cut = checkpoint.meta.get("preprocessing", {}).get("faces")
         self.message_hub.update_info("model", checkpoint.name)
         self.logger.info(f"Loaded {checkpoint.path}.")
         return checkpoint
