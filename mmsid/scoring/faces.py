@@ -8,10 +8,10 @@ import numpy as np
 import torch
 
 from mmsid.engine.fac import FAC
-from mmsid.errors import ImageError, InputError
+from mmsid.errors import ImageError, InputError, require
 from mmsid.faces import Detector, extract_faces
 from mmsid.faces.container import describe_video
-from mmsid.io.face_crops import Settings
+from mmsid.io.face_crops import RECORD, Settings, read_record
 from mmsid.io.images import ImageInfo, Source, decode
 from mmsid.io.inputs import is_video
 from mmsid.scoring.network import TorchRuntime
@@ -31,7 +31,9 @@ class FaceScorer:
         self, restored: Restored, runtime: TorchRuntime, detector: Detector | None, adapt: bool
     ) -> None:
         self.card, self.runtime, self.detector = restored.card, runtime, detector
-        self.settings = Settings(size=max(self.card.steps[0].size), margin=self.card.face_margin)
+        # Cutting straight to a smaller input would skip the resize that training's crops had.
+        size = max(Settings().size, *self.card.steps[0].size)
+        self.settings = Settings(size=size, margin=self.card.face_margin)
         self.fac = None
         if adapt and restored.attention:
             layer, target = next(iter(restored.attention.items()))
@@ -64,14 +66,17 @@ class FaceScorer:
 
     def _find(self, source: Source) -> tuple[ImageInfo, list[np.ndarray], list[dict[str, object]]]:
         """The input's description, each face's crops, and where each crop is from."""
+        video = Path(source) if isinstance(source, str | os.PathLike) and is_video(source) else None
         if self.detector is None:
+            require(not video, "a video is not an aligned crop: leave out --aligned")
+            self._require_same_margin(source)
             img, info = decode(source)
             if info.width != info.height:
                 raise InputError(f"an aligned crop is square, not {info.width}x{info.height}")
             return info, [img[None]], [{}]
-        if isinstance(source, str | os.PathLike) and is_video(source):
-            info = describe_video(Path(source))
-            record, tracks = extract_faces(source, self.detector, self.settings)
+        if video:
+            info = describe_video(video)
+            record, tracks = extract_faces(video, self.detector, self.settings)
         else:
             img, info = decode(source, upright=True)
             record, tracks = extract_faces(img, self.detector, self.settings)
@@ -83,6 +88,11 @@ class FaceScorer:
             for seen in track
         ]
         return info, tracks, places
+
+    def _require_same_margin(self, crop: Source) -> None:
+        if isinstance(crop, str | os.PathLike) and os.path.exists(Path(crop).parent / RECORD):
+            margin, trained = read_record(Path(crop).parent).settings.margin, self.settings.margin
+            require(margin == trained, f"its margin is {margin}, and the model's is {trained}")
 
     def _run(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if self.fac is None:
