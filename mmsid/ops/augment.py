@@ -1,6 +1,7 @@
 """Pixel operations on HWC uint8 images. None draws a random number or changes its input.
 
-The colour operations round down as Pillow's do, since the detector reads the lowest bits.
+The colour operations round down, since the detector reads the lowest bits and SAFE was trained
+with a Pillow that did. From 13.1, Pillow rounds to nearest.
 """
 
 import cv2

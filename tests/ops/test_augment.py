@@ -9,6 +9,7 @@ from scipy import ndimage
 from torchvision.transforms import functional as TF
 
 from mmsid.ops import augment
+from tests.enhancing import enhanced
 
 factors = st.integers(0).map(lambda seed: np.random.default_rng(seed).uniform(0, 2))
 
@@ -41,8 +42,8 @@ def test_rotation_by_right_angles_is_exact(photo, quarters):
 @example(factor=0.5)
 @example(factor=1)
 @example(factor=1.5)
-def test_colour_operations_round_as_pillow_does(photo, name, factor):
-    expected = getattr(TF, name)(Image.fromarray(photo()), factor)
+def test_colour_operations_are_pillows_rounded_down(photo, name, factor):
+    expected = enhanced(photo(), name.removeprefix("adjust_"), factor)
     found = error(getattr(augment, name)(photo(), factor), expected)
     assert abs(found).max() <= 1
     assert abs(found).mean() < 0.01  # Rounding to nearest would give 0.5.

@@ -10,15 +10,16 @@ from scipy import ndimage, stats
 from torchvision.transforms import functional as TF
 
 from tests import plain
+from tests.enhancing import enhanced
 
 
 def test_jitter_takes_each_order_of_pillows_operations_equally_often(build, photo):
     factors, img = dict(brightness=1.43, contrast=0.57, saturation=1.37), photo(64, 64) | 64
     orders = []
     for order in itertools.permutations(factors):
-        image = Image.fromarray(img)
+        image = img
         for name in order:
-            image = getattr(TF, f"adjust_{name}")(image, factors[name])
+            image = enhanced(image, name, factors[name])
         orders.append(np.asarray(image, float))
     jitter = build("ColorJitter", **{name: (factor, factor) for name, factor in factors.items()})
     counts = collections.Counter()
