@@ -129,19 +129,14 @@ def test_xceptions_mean_map_and_its_gradient_equal_the_reference(xception, video
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_xceptions_adapted_logits_equal_the_reference(xception, video, references, device):
-    ours, reference = copy.deepcopy(xception)
-    video, batches = video[:3], scaled(references)
-    expected = plain.adapt_and_score(reference, video / 255, batches)
-    found = mean_logits(FAC.released(ours.to(device), references), video)
-    # Adam's first step is the gradient's sign, which magnifies rounding.
-    allowed = 1e-3 * expected.norm()
-    if (found - expected).norm() > allowed:
-        reordered = [(x.flip(0), y.flip(0)) for x, y in batches]
-        allowed = (
-            plain.adapt_and_score(reference, video.flip(0) / 255, reordered) - expected
-        ).norm()
-    assert (found - expected).norm() <= allowed
-    assert (reference(video / 255).mean(0) - expected).norm() > 20 * allowed
+    """In double precision: Adam's first step is the gradient's sign, which magnifies rounding."""
+    ours, reference = (model.double() for model in copy.deepcopy(xception))
+    video, pairs = video[:2], [Reference(x[:2], y[:2]) for x, y in references]
+    x = (video / 255).double()
+    expected = plain.adapt_and_score(reference, x, scaled(pairs, torch.float64))
+    found = mean_logits(FAC.released(ours.to(device), pairs), video)
+    assert (found - expected).norm() < 1e-5 * expected.norm()
+    assert (reference(x).mean(0) - expected).norm() > 0.1 * expected.norm()
 
 
 @pytest.mark.parametrize("chunk_size", [1, 2, 5, 50])
