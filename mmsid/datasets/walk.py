@@ -11,10 +11,11 @@ from mmsid.datasets.file_list import pack
 from mmsid.datasets.names import LSUN_CLASSES, known_benchmark, split_named
 from mmsid.errors import InputError
 from mmsid.io.images import EXTENSIONS
+from mmsid.io.inputs import SYSTEM_FOLDERS
 from mmsid.io.labels import label_named
 
 _SUFFIXES = tuple(extension.encode() for extension in EXTENSIONS)
-_SYSTEM_FOLDERS = {b"__MACOSX", b"@eaDir", b"lost+found"}
+_SYSTEM_FOLDERS = {name.encode() for name in SYSTEM_FOLDERS}
 
 
 class Contents(NamedTuple):

@@ -76,7 +76,7 @@ def export_graph(restored: Restored, name: str) -> tuple[bytes, float]:
         runtime = OnnxRuntime(graph := proto.SerializeToString())
         difference = _difference(runtime, model, card, fixed)
     except Exception as error:  # The exporter and the runtime raise their own kinds.
-        first_line = str(error).strip().partition("\n")[0]
+        first_line = str(error.__cause__ or error).strip().partition("\n")[0]
         raise InputError(f"{name} cannot be exported to ONNX: {first_line}") from error
     require(
         difference <= _TOLERANCE,

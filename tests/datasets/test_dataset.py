@@ -34,7 +34,7 @@ def logged(monkeypatch):
     def record(text, logger, level=logging.INFO):
         lines.append((level, text))
 
-    monkeypatch.setattr("mmsid.datasets.dataset.print_log", record)
+    monkeypatch.setattr("mmsid.datasets.base.print_log", record)
     return lines
 
 
@@ -196,3 +196,8 @@ def test_training_ranks_get_equal_shares_and_the_same_seeds_as_one_rank(size, ra
     assert len({len(share) for share in shares}) == 1
     assert {(int(index), index.seed) for share in shares for index in share} == alone
     assert len({seed for _, seed in alone}) == size
+
+
+def test_an_unknown_split_is_refused(tmp_path):
+    with pytest.raises(InputError, match="split must be train, val or test"):
+        SIDDataset(tmp_path, split="dev")

@@ -203,7 +203,6 @@ def test_the_roots_own_name(tmp_path, root, names, expected):
         ("real/fake fake", "test", "real/fake is named both real and fake"),
         ("real fake", "train", "no train images.*train/real.*folders are: fake, real"),
         ("train/real train/fake val/real val/fake", "test", "no test images.*are: train, val"),
-        ("real fake", "dev", "split must be train, val or test"),
     ],
 )
 def test_trees_that_cannot_be_used(tmp_path, names, split, message):

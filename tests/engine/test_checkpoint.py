@@ -143,19 +143,14 @@ def test_the_authors_checkpoints_score_as_the_reference(
     assert [found[str(file)] for file in files] == pytest.approx(expected.tolist(), abs=1e-4)
 
 
-def test_the_stock_runner_trains_our_config_and_we_read_its_checkpoint(data, finished, tmp_path):
-    Runner.from_cfg(
-        runs.tiny(
-            data,
-            tmp_path,
-            {
-                "train_cfg.max_epochs": 3,
-                **{
-                    f"{split}_dataloader.{key}": False
-                    for split in runs.SPLITS
-                    for key in ("persistent_workers", "pin_memory")
-                },
-            },
-        )
-    ).train()
+@pytest.mark.parametrize("hook", ["mmsid.CheckpointHook", "CheckpointHook"])
+def test_the_stock_runner_trains_our_config_and_we_read_its_checkpoint(
+    data, finished, tmp_path, hook
+):
+    options = {"train_cfg.max_epochs": 3, "default_hooks.checkpoint.type": hook}
+    for split in runs.SPLITS:
+        options |= {
+            f"{split}_dataloader.{key}": False for key in ("persistent_workers", "pin_memory")
+        }
+    Runner.from_cfg(runs.tiny(data, tmp_path, options)).train()
     assert runs.same_weights(tmp_path / "epoch_3.pth", finished / "epoch_3.pth")

@@ -67,7 +67,11 @@ def test_a_graph_that_disagrees_is_not_written_and_pytorch_scores(ours, tmp_path
     checkpoint, root = ours
     expected = [row["logit"] for row in SIDInferencer(checkpoint)(root / "test")]
     forward = graph._Graph.forward
-    monkeypatch.setattr(graph._Graph, "forward", lambda *a: tuple(o + 0.01 for o in forward(*a)))
+
+    def shifted(self, images):
+        return tuple(output + 0.01 for output in forward(self, images))
+
+    monkeypatch.setattr(graph._Graph, "forward", shifted)
     monkeypatch.setenv("MMSID_CACHE", str(tmp_path))
     with pytest.raises(InputError, match="differ from PyTorch"):
         export(checkpoint, tmp_path / "model.onnx")

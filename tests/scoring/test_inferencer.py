@@ -3,6 +3,7 @@ import struct
 import zlib
 
 import numpy as np
+import pillow_heif
 import pytest
 import torch
 from hypothesis import given, settings
@@ -46,6 +47,23 @@ def test_the_same_pixels_give_one_score_in_any_container_form_and_batch(safe, ph
     rows = safe([*files, path, Image.fromarray(pixels), np.asfortranarray(pixels)])
     assert {row["logit"] for row in rows} == {safe(pixels)[0]["logit"]}
     assert [row["container"] for row in rows] == [*formats, "PNG", None, None]
+
+
+@pytest.mark.parametrize(
+    ("container", "mode"),
+    [
+        *[("JPEG", "CMYK"), ("JPEG", "L"), ("PNG", "P"), ("PNG", "LA"), ("GIF", "P")],
+        *[("WEBP", "RGB"), ("AVIF", "RGB"), ("HEIF", "RGB")],
+    ],
+)
+def test_a_file_of_any_kind_scores_as_its_pixels_and_shows_its_container(
+    safe, photo, container, mode
+):
+    pillow_heif.register_heif_opener()
+    Image.fromarray(photo(263, 301)).convert(mode).save(file := io.BytesIO(), container)
+    [row] = safe(file.getvalue())
+    expected = reference_logit(np.array(Image.open(file).convert("RGB")))
+    assert (row["container"], row["logit"]) == (container, pytest.approx(expected, abs=1e-4))
 
 
 @pytest.mark.parametrize("quality", [1, 30, 49, 75, 96, 100])

@@ -47,8 +47,8 @@ class ViT(TimmBackbone):
             isinstance(img_size, int) and 0 < img_size <= _MAX_SIDE,
             f"ViT: img_size must be a whole number from 1 to {_MAX_SIDE}, not {img_size!r}.",
         )
-        self.vit: Any = timm.create_model(name, num_classes=0, img_size=img_size)
-        patch = self.vit.patch_embed.patch_size[0]
+        vit: Any = timm.create_model(name, num_classes=0, img_size=img_size)
+        self.vit, patch = vit, vit.patch_embed.patch_size[0]
         require(
             img_size % patch == 0, f"ViT: img_size must be a multiple of {patch}, not {img_size}."
         )

@@ -9,6 +9,7 @@ from mmpretrain.structures import DataSample
 from torch import Tensor, nn
 
 from mmsid.errors import require
+from mmsid.io.predictions import is_fake
 from mmsid.registry import MODELS
 
 
@@ -76,6 +77,6 @@ class SIDHead(BaseModule):
         scores = torch.stack((-log_odds, log_odds), 1).sigmoid()
         samples = data_samples or [DataSample() for _ in log_odds]
         for sample, logit, score in zip(samples, log_odds.tolist(), scores, strict=True):
-            sample.set_pred_score(score).set_pred_label(int(logit > 0))
+            sample.set_pred_score(score).set_pred_label(int(is_fake(logit)))
             sample.set_field(logit, "pred_logit")
         return samples
