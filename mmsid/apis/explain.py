@@ -14,7 +14,7 @@ from mmsid.errors import ImageError, require
 from mmsid.io.atomic import write_atomically
 from mmsid.io.figures import SUFFIX, SUMMARY, distinct_name, is_output
 from mmsid.io.labels import CLASSES
-from mmsid.io.predictions import sigmoid
+from mmsid.io.predictions import is_fake, sigmoid
 from mmsid.models import MFRPreprocessor
 from mmsid.ops.correlation import WINDOW
 from mmsid.ops.crop import center_crop
@@ -80,7 +80,7 @@ def explain(
     data_sets = {p: sample_classes(p, split, limit, say) for p in named if is_data_set(p)}
     files = [path for path in named if path not in data_sets]
     total = len(files) + sum(len(s.paths) for each in data_sets.values() for s in each.values())
-    attender = None if model is None else Attender(model, device, face_model, aligned)
+    attender = None if model is None else Attender(model, device, face_model, aligned, say)
     done = itertools.count(1)
     job = _Job(attender, folder, lambda: progress(next(done), total))
 
@@ -156,7 +156,8 @@ class _Job:
         if look and self._attender:
             logit = self._attender.logit(pixels)
             entry |= {"score": sigmoid(logit), "logit": logit, "padded": look.padded, **look.place}
-            rows.insert(0, features.attention_panels(pixels, look.grad_cam, CLASSES[logit > 0]))
+            top_class = CLASSES[is_fake(logit)]
+            rows.insert(0, features.attention_panels(pixels, look.grad_cam, top_class))
             where = (
                 ", the face at {box} of frame {frame}".format(**look.place) if look.place else ""
             )

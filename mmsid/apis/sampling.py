@@ -9,8 +9,8 @@ import numpy as np
 
 from mmsid.datasets.file_list import FileList, Files, Group, pack, spread
 from mmsid.datasets.videos.folders import EXTRACT_FIRST
-from mmsid.datasets.videos.layouts import LAYOUTS, Request
-from mmsid.datasets.videos.listing import list_videos
+from mmsid.datasets.videos.layouts import LAYOUTS, Request, layout_named
+from mmsid.datasets.videos.listing import Entry, list_videos
 from mmsid.datasets.videos.video import read_video
 from mmsid.errors import InputError, require, some
 from mmsid.evaluation.audit.splits import list_splits
@@ -54,10 +54,16 @@ def sample_classes(data: str, split: str | None, limit: int, say: Say) -> dict[s
 
 def _benchmark_crops(data: str, split: str | None, say: Say) -> list[Files]:
     """The main face of each video of a published benchmark."""
-    entries, failures = {}, []
+    # FF++ and DFD share one tree, so a folder's name says which of them is meant.
+    layout = layout_named(os.path.basename(os.path.abspath(data)))
+    wanted = {layout.names[0]: None} if layout and layout.fits(Path(data)) else None
+    entries: dict[str, Entry] = {}
+    failures = []
     for name in [split] if split else SPLITS:
         try:
-            entries |= {entry.folder: entry for entry in list_videos(data, Request(name), None)[0]}
+            entries |= {
+                entry.folder: entry for entry in list_videos(data, Request(name), wanted)[0]
+            }
         except InputError as error:  # Most benchmarks lack some split.
             failures.append(error)
     if not entries:

@@ -30,4 +30,4 @@ def radial_profile(spectrum: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     offsets = np.arange(side) - side // 2
     rings = np.hypot(offsets[:, None], offsets).round().astype(int).ravel()
     means = np.bincount(rings, spectrum.ravel()) / np.bincount(rings)
-    return np.arange(len(means)) / side, means
+    return np.arange(1, len(means)) / side, means[1:]  # The image's mean was taken out.

@@ -1,6 +1,8 @@
 """What a model is shown of a file, and where in that it looks."""
 
 import os
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +15,7 @@ from mmsid.engine.hardware import without_tf32
 from mmsid.errors import ImageError, InputError, require
 from mmsid.faces import build_detector
 from mmsid.io.cache import short_hash
-from mmsid.io.face_crops import RECORD
+from mmsid.io.face_crops import RECORD, read_record
 from mmsid.io.images import read_image
 from mmsid.io.inputs import is_video
 from mmsid.ops.attention import enlarge
@@ -58,10 +60,16 @@ class Attender:
         device: By default a GPU where there is one.
         face_model: YuNet's weights, which are read or downloaded once a face must be found.
         aligned: Whether every input is an aligned crop. Those of ``mmsid faces`` are recognised.
+        say: Hears of crops that were cut otherwise than the model's training crops.
     """
 
     def __init__(
-        self, model: str | Path, device: str | None, face_model: str | Path | None, aligned: bool
+        self,
+        model: str | Path,
+        device: str | None,
+        face_model: str | Path | None,
+        aligned: bool,
+        say: Callable[[str], None],
     ) -> None:
         name, path = zoo.locate(model)
         self.name, self._restored = f"{name}@{short_hash(path)}", restore(path)
@@ -70,7 +78,8 @@ class Attender:
             self.card.task == "faces" or not (aligned or face_model),
             "--aligned and --face-model are for face models, and this one is for images.",
         )
-        self._face_model, self._aligned = face_model, aligned
+        self._face_model, self._aligned, self._say = face_model, aligned, say
+        self._margins = {self.card.face_margin}
         self._runtime = TorchRuntime(self.model, str(device or default_device()), "fp32")
         self.model.to(self._runtime.device)  # Only this tells the preprocessor of the device.
         self.layer = _default_layer(self._restored)
@@ -86,6 +95,7 @@ class Attender:
             source = read_still(path)
         elif self._aligned or os.path.exists(os.path.join(os.path.dirname(path), RECORD)):
             source = _aligned_crop(path)
+            self._check_margin(Path(path).parent)
         else:
             source, place = self._face(path)
         # A face that was found has been through the pipeline already.
@@ -99,6 +109,15 @@ class Attender:
     def logit(self, pixels: np.ndarray) -> float:
         """The log-odds that a look's pixels are fake."""
         return float(self._runtime(pixels[None])[0][0])
+
+    def _check_margin(self, folder: Path) -> None:
+        with suppress(InputError):  # Another program's crops have no record.
+            if (margin := read_record(folder).settings.margin) not in self._margins:
+                self._margins.add(margin)
+                self._say(
+                    f"The model was trained on crops with a margin of {self.card.face_margin}, "
+                    f"not {margin} as in {folder}. Extract the faces again with its margin."
+                )
 
     def _face(self, path: str) -> tuple[np.ndarray, dict[str, object]]:
         [outcome] = self._face_scorer([path])

@@ -19,7 +19,7 @@ _REGIONS = {"A only": (0.0, 0.45, 0.7), "B only": (0.9, 0.6, 0.0), "Both": (1.0,
 def spectrum_panels(classes: Mapping[str, Means]) -> list[Panel]:
     """Each class's mean spectrum on one scale, their difference, and their radial profiles."""
     spectra = {name: means["spectrum"] for name, means in classes.items()}
-    low, high = np.quantile(list(spectra.values()), (0.001, 0.98))
+    low, high = np.quantile(list(spectra.values()), (0.001, 0.995))
     panels = [
         field(f"Mean spectrum of {name} (dB)", spectrum, "magma", low, high)
         for name, spectrum in spectra.items()

@@ -34,7 +34,7 @@ def band_panels(pixels: np.ndarray) -> list[list[Panel]]:
     ]
     others = {
         "FFT high-pass": models.FFTPreprocessor(),
-        "DCT high-pass": models.DCTPreprocessor(),
+        "DCT high-pass": models.DCTPreprocessor(delta=min(pixels.shape[:2]) // 2),  # 128 at 256
         "Sobel": models.EdgePreprocessor("sobel"),
         "Laplace": models.EdgePreprocessor("laplace"),
     }

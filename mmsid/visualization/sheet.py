@@ -14,7 +14,7 @@ from mmsid.ops.regions import TOP_SHARE, top_region
 from mmsid.visualization.text import printable
 
 # In pixels. A panel shows a crop of 256 pixel for pixel.
-_SIDE, _GAP, _TITLE, _KEY, _HEAD, _LINE, _DPI = 256, 20, 26, 40, 14, 22, 100
+_SIDE, _GAP, _TITLE, _KEY, _HEAD, _LINE, _DPI = 256, 20, 26, 46, 14, 22, 100
 _PIXELS_A_LETTER = 9
 TOP = f"Top {TOP_SHARE:.0%}"
 
@@ -23,13 +23,18 @@ class Panel(NamedTuple):
     """``draw`` fills the panel's axes. With ``keyed``, there is room under it for a scale."""
 
     title: str
-    draw: Callable[[Axes], object]
+    draw: Callable[[Axes], None]
     keyed: bool = False
 
 
 def picture(title: str, rgb: np.ndarray) -> Panel:
     """RGB from 0 to 1, channels last."""
-    return Panel(title, lambda axes: (axes.imshow(rgb.clip(0, 1)), axes.set_axis_off()))
+
+    def draw(axes: Axes) -> None:
+        axes.imshow(rgb.clip(0, 1))
+        axes.set_axis_off()
+
+    return Panel(title, draw)
 
 
 def field(title: str, values: np.ndarray, colours: str, low: float, high: float) -> Panel:
