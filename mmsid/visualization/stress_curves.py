@@ -1,5 +1,7 @@
 """The report's section on ``stress.json``: a plot for each perturbation, and their figures."""
 
+import math
+from bisect import bisect
 from collections.abc import Mapping, Sequence
 from itertools import cycle, pairwise
 from typing import NamedTuple
@@ -10,10 +12,10 @@ from mmsid.visualization.results import Outline, ResultsTable, lay_out
 from mmsid.visualization.text import printable
 
 _CHANCE = 50
-_MOST_LABELS = 8
+_MOST_LABELS = 7
 _RATES = {"balanced_acc": "Bal.ACC", "auc": "AUC"}
 _ABOUT = (
-    "The real and fake {} of {} are perturbed alike. Damage grows to the right. Solid lines are "
+    "The real and fake {} of {} are perturbed alike. Damage grows away from clean. Solid lines are "
     "balanced accuracy and dashed lines AUC. Bands are 95% intervals, and dotted lines mark the "
     "clean levels and chance."
 )
@@ -48,33 +50,43 @@ def _plot(sweeps: Sequence[Entry], clean: Entry) -> Plot:
     lines, guides = [], [_level("chance", "", _CHANCE)]
     for (key, rate), colour, dash in zip(_RATES.items(), STYLES, ("", "dashed"), strict=False):
         for sweep, style in zip(sweeps, cycle([colour] if lone else STYLES)):
-            points = [(0.0, clean), *((places[p["strength"]], p) for p in sweep["points"])]
+            rates = {None: clean} | {point["strength"]: point for point in sweep["points"]}
+            points = [(x, rates[strength]) for strength, x in places.items() if strength in rates]
             name = rate if lone else "" if dash else printable(sweep.get("series") or sweep["name"])
             # The bands of several series would hide their lines.
             lines.append(_line(name, f"{style} {dash}".strip(), points, key, band=lone))
         if clean.get(key) is not None:
             guides.append(_level("", colour if lone else "", clean[key]))
-    step = -(-len(places) // _MOST_LABELS) or 1
-    ticks = [(0.0, "clean"), *((x, f"{strength:g}") for strength, x in places.items())][::step]
+    ticks = [
+        (x, "clean" if strength is None else f"{strength:g}") for strength, x in places.items()
+    ]
+    step = math.ceil(len(ticks) / _MOST_LABELS)
     return Plot(
         printable(sweeps[0]["title"]),
         printable(sweeps[0]["axis"]),
         "Rate (%)",
         [line for line in lines if line.points],
         dots=True,
-        ticks=ticks,
+        ticks=ticks[list(places).index(None) % step :: step],
         guides=guides,
     )
 
 
-def _places(sweeps: Sequence[Entry]) -> Mapping[float, float]:
-    """Each strength's x. They are evenly spaced, since damage is not linear in any of them."""
+def _places(sweeps: Sequence[Entry]) -> Mapping[float | None, float]:
+    """Each strength's x, from the left, with None for clean.
+
+    They are evenly spaced, since damage is not linear in any of them. A factor does harm on either
+    side of 1, so clean takes that place.
+    """
     orders = [[point["strength"] for point in sweep["points"]] for sweep in sweeps]
     strengths = list(dict.fromkeys(strength for order in orders for strength in order))
     falling = {later < earlier for order in orders for earlier, later in pairwise(order)}
-    if len(falling) == 1:
-        strengths.sort(reverse=falling.pop())
-    return {s: round(100 * place / len(strengths), 2) for place, s in enumerate(strengths, 1)}
+    is_factor = sweeps[0]["axis"] == "factor"
+    if is_factor or len(falling) == 1:
+        strengths.sort(reverse=not is_factor and falling.pop())
+    strengths.insert(bisect(strengths, 1) if is_factor else 0, None)
+    steps = max(len(strengths) - 1, 1)
+    return {strength: round(100 * place / steps, 2) for place, strength in enumerate(strengths)}
 
 
 def _line(

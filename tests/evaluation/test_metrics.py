@@ -73,6 +73,8 @@ def test_operating_points_equal_scikit_learns_curves(seed, decimals, reals):
     way = np.arange(len(fpr))
     crossing = brentq(lambda at: np.interp(at, way, fpr + tpr - 1), 0, way[-1])
     expected = {
+        "acc": metrics.accuracy_score(labels, logits > 0),
+        "balanced_acc": metrics.balanced_accuracy_score(labels, logits > 0),
         "ap": metrics.average_precision_score(labels, logits),
         "auc": metrics.roc_auc_score(labels, logits),
         "eer": np.interp(crossing, way, fpr),

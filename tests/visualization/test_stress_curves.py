@@ -19,6 +19,14 @@ def test_series_share_a_plot_and_its_strengths(stress):
     assert named == {"2 pixels": [0, 33.33, 100], "16 pixels": [0, 33.33, 66.67, 100]}
 
 
+def test_a_factor_has_the_clean_level_in_place_of_1(stress):
+    sweep = stress["sweeps"][0] | {"axis": "factor"}
+    sweep["points"][0]["strength"], sweep["points"][1]["strength"] = 2, 0.5
+    (plot,) = build_stress(stress | {"sweeps": [sweep]}).plots
+    assert plot.ticks == [(0, "0.5"), (50, "clean"), (100, "2")]
+    assert plot.lines[0].points == [(0, 50), (50, 10), (100, 30)]
+
+
 def test_undefined_rates_are_not_drawn(stress):
     for rates in (stress["clean"], *stress["sweeps"][0]["points"]):
         rates |= {"auc": None, "auc_ci": None}
