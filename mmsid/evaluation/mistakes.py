@@ -22,7 +22,7 @@ def worst_mistakes(run: Run) -> list[dict[str, Any]]:
     if len((videos := run.scored_videos).numbers):
         rows = rows[np.isin(run.videos[rows], videos.numbers)]
         logits = videos.logits[np.searchsorted(videos.numbers, run.videos[rows])]
-    mistakes = []
+    mistakes: list[dict[str, Any]] = []
     for label, sign in ((REAL, -1), (FAKE, 1)):
         wrong = (run.labels[rows] == label) & (is_fake(logits) != label)
         places, margins = rows[wrong], sign * logits[wrong]

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import cycle, pairwise
 from typing import NamedTuple
 
+from mmsid.io.labels import CLASSES
 from mmsid.visualization.columns import Entry, stress_columns
 from mmsid.visualization.plots import STYLES, Line, Plot, placed
 from mmsid.visualization.results import Outline, ResultsTable, lay_out
@@ -15,7 +16,7 @@ _CHANCE = 50
 _MOST_LABELS = 7
 _RATES = {"balanced_acc": "Bal.ACC", "auc": "AUC"}
 _ABOUT = (
-    "The real and fake {} of {} are perturbed alike. Damage grows away from clean. Solid lines are "
+    "{} of {} are perturbed alike. Damage grows away from clean. Solid lines are "
     "balanced accuracy and dashed lines AUC. Bands are 95% intervals, and dotted lines mark the "
     "clean levels and chance."
 )
@@ -37,8 +38,15 @@ def build_stress(stress: Entry) -> Stress:
         outline.append([("heading", f"{heading} ({sweep['axis']})", {})])
         outline[-1] += [("subset", f"{point['strength']:g}", point) for point in sweep["points"]]
     groups = stress_columns()
+    classes = " and ".join(
+        f"{stress[name]:,} {name}" if name in stress else name for name in CLASSES
+    )
     return Stress(
-        printable(_ABOUT.format(stress.get("unit") or "images", stress["data"])),
+        printable(
+            _ABOUT.format(
+                f"{classes.capitalize()} {stress.get('unit') or 'images'}", stress["data"]
+            )
+        ),
         [_plot(sweeps, stress["clean"]) for sweeps in by_title.values()],
         ResultsTable(groups, lay_out(outline, groups), [], [], []),
     )

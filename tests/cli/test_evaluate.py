@@ -51,6 +51,7 @@ def test_a_tests_predictions_give_its_numbers_and_its_report_names_the_adaptatio
     for i in range(90):
         about = {"video": f"-{i // 6}", "face": i % 2, "subset": ("B/*", "B/x", "B/y")[i // 30]}
         result = {"img_path": f"{i}.png", "gt_label": i >= 30, "pred_logit": (i * 7 % 11 - 5) / 3}
+        (folder / f"{i}.png").symlink_to("face.png")
         metric.process(
             {"broken": [Prediction("", 1, "B/x", error="no", video="v")]}, [about | result]
         )
@@ -66,10 +67,13 @@ def test_a_tests_predictions_give_its_numbers_and_its_report_names_the_adaptatio
     )
     (folder / "run").mkdir()
     (folder / "run/stress.json").write_text('{"format": 1, "model": "m", "sweeps": [7]')
+    save(folder / "face.png", picture(0))
+    ReportHook(thumbnails=False).after_test_epoch(runner)
+    assert "<img" not in (folder / "run/report.html").read_text()
     ReportHook().after_test_epoch(runner)
     page, tested = ((folder / "run" / name).read_text() for name in ("report.html", "metrics.json"))
     assert all("FAC (paper)" in text for text in (capsys.readouterr().out, page, tested))
-    assert all(text in page for text in ("../my/faces", "Frames a video: 3.", "mmengine "))
+    assert all(text in page for text in ("../my/faces", "Frames a video: 3.", "mmengine ", "<img"))
     assert all(text in page for text in ("&lt;0.25&gt;", "stress.json in this folder is left out"))
     again = measured("run/predictions.csv")
     assert {key: again[key] for key in metric.summary} == metric.summary

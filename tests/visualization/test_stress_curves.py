@@ -39,3 +39,8 @@ def test_the_page_has_the_curves_and_their_labels_stay_text(summary_of, stress):
     assert "<figcaption>JPEG<" in page
     assert "70.0 <small>[66.0, 74.0]" in page
     assert "<b>" not in page
+
+
+def test_the_section_says_how_many_were_perturbed(stress):
+    about = build_stress(stress | {"real": 3, "fake": 1200, "unit": "videos"}).about
+    assert about.startswith("3 real and 1,200 fake videos of data")
