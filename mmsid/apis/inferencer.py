@@ -15,6 +15,7 @@ from mmsid.cores import cores_per_rank
 from mmsid.errors import require
 from mmsid.io.atomic import write_atomically
 from mmsid.io.cache import short_hash
+from mmsid.io.figures import distinct_name
 from mmsid.io.images import Source
 from mmsid.io.inputs import Inputs, is_video
 from mmsid.io.predictions import sigmoid
@@ -157,11 +158,9 @@ class SIDInferencer:
         row.update(outcome.details or {}, logit=outcome.logit, score=sigmoid(outcome.logit))
         row["verdict"] = self.thresholds.verdict(outcome.logit)
         if self.heatmaps and outcome.pixels is not None and outcome.evidence is not None:
-            # The hash keeps apart files of one name in different folders.
-            key = os.fsencode(os.path.abspath(path)) if path else outcome.pixels.tobytes()
-            stem = os.fsencode(Path(path or "image").name)[:200].decode(errors="ignore")
-            name = f"{stem}.{hashlib.sha256(key).hexdigest()[:10]}.png"
-            row["heatmap"] = os.path.join(self.heatmaps, name)
+            pixels = np.ascontiguousarray(outcome.pixels)
+            name = distinct_name(path) if path else hashlib.sha256(pixels.data).hexdigest()[:16]
+            row["heatmap"] = os.path.join(self.heatmaps, f"{name}.png")
             write_atomically(
                 row["heatmap"], heatmap_png(outcome.pixels, outcome.evidence, row["score"])
             )
