@@ -58,15 +58,11 @@ def show(lines: Iterable[str], file: TextIO | None = None) -> None:
         print(printable(line).encode(encoding, "backslashreplace").decode(encoding), file=file)
 
 
-def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> Iterator[str]:
-    """A table whose first ``left`` columns are flush left, and the others flush right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = (
-            cell.ljust(width) if place < left else cell.rjust(width)
-            for place, (cell, width) in enumerate(zip(row, widths, strict=True))
-        )
-        yield "  ".join(cells).rstrip()
+def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    """A table whose first column is flush left, and the others flush right."""
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for name, *cells in rows:
+        yield "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
 
 
 def name_broken(broken: Sequence[Mapping[str, str]]) -> int:

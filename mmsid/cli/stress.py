@@ -1,13 +1,11 @@
 """Measure a model under JPEG, blur, rescaling and other perturbations."""
 
 import argparse
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from mmsid.cli.labelled import add_shared_arguments, aligned, arguments, name_broken, say, show
-
-_HEADINGS = ("Sweep", "Strength", "AUC", "95% CI", "Bal.ACC", "95% CI", "Real", "Fake")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,22 +28,24 @@ def run(args: argparse.Namespace) -> int:
 
     with arguments(args) as given:
         result = stress(**given)
-    rows = [_HEADINGS, ("clean", "", *_cells(result["clean"]))]
-    rows += [
-        (sweep["name"], f"{sweep['axis']} {point['strength']:g}", *_cells(point))
-        for sweep in result["sweeps"]
-        for point in sweep["points"]
-    ]
     adaptation = f"; adaptation: {result['adaptation']}" if "adaptation" in result else ""
     heading = f"{result['real']:,} real and {result['fake']:,} fake {result['unit']}{adaptation}"
-    show([heading, *aligned(rows, left=2)])
+    show([heading, *aligned(list(_rows(result)))])
     folder = Path(args.out).expanduser()
     say(f"Wrote stress.json and {report_in(folder).name} in {folder}.")
     return name_broken(result["broken"])
 
 
-def _cells(rates: Mapping[str, Any]) -> list[str]:
-    cells = []
-    for name in ("auc", "balanced_acc"):
-        cells += [f"{rates[name]:.1f}", "{:.1f}-{:.1f}".format(*rates[f"{name}_ci"])]
-    return [*cells, f"{rates['real_acc']:.1f}", f"{rates['fake_acc']:.1f}"]
+def _rows(result: Mapping[str, Any]) -> Iterator[list[str]]:
+    """The figures of the report's table."""
+    from mmsid.visualization.stress_curves import build_stress
+
+    table = build_stress(result).table
+    leading, *others = table.groups
+    rest = [column for group in others for column in group]
+    titles = [text for column in leading for text in (column.title, "95% CI")]
+    yield ["", *titles, *(f"{column.group} {column.title}".strip() for column in rest)]
+    for row in (row for section in table.sections for row in section):
+        cells = [text for column in leading for text in (row.cells[column], row.intervals[column])]
+        name = f"  {row.name}" if row.kind == "subset" else row.name
+        yield [name, *cells, *(row.cells[column] for column in rest)]

@@ -68,8 +68,9 @@ def test_the_command_names_broken_files_and_keeps_a_tests_report(model, data, tm
     table, err = capsys.readouterr()
     assert "0.png: the file is empty" in err
     assert table.splitlines()[0] == "2 real and 3 fake images"
-    assert len(table.splitlines()) == 3 + 8 + 5
     stored = json.loads((out / "stress.json").read_text())
+    assert len(table.splitlines()) == 3 + (1 + 8) + (1 + 5)
+    assert table.split("clean")[1].split()[0] == f"{stored['clean']['balanced_acc']:.1f}"
     assert stored["model"] == SIDInferencer(model, device="cpu").name
     assert [sweep.get("series") for sweep in stored["sweeps"]] == [None, "64 px"]
     assert "Gaussian blur" in (out / "report.html").read_text()
