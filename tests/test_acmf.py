@@ -59,7 +59,7 @@ def test_the_papers_config_gives_the_papers_table(tmp_path, capsys):
     assert all(text in table for text in ("FAC (released)", "99.3", "84.0", "74.2", "87.8"))
 
 
-def test_the_papers_config_runs_on_deepfake_benchs_frames_and_dfdc(tmp_path):
+def test_the_papers_config_runs_on_deepfake_benchs_frames_and_dfdc(data, tmp_path):
     root = trees.deepfake_bench(tmp_path / "rgb")
     options = {**face_runs.NO_FAC, "test_dataloader.dataset.benchmarks.DFDC": None}
     apis.train(cfg := face_runs.tiny(root, tmp_path, options, "acmf_ffpp"))
@@ -68,6 +68,8 @@ def test_the_papers_config_runs_on_deepfake_benchs_frames_and_dfdc(tmp_path):
     assert "absent: WildDeepfake" in log_of(tmp_path)
     assert "does not say what margin" not in log_of(tmp_path)
     assert "faces" not in Checkpoint.read(tmp_path / "best.pth").meta["preprocessing"]
+    face_runs.scored(data, tmp_path / "best.pth", tmp_path / "ours", face_runs.NO_FAC)
+    assert "does not say what margin" in log_of(tmp_path / "ours")
 
 
 def test_self_blends_train_a_model_from_reals_alone(tmp_path):
