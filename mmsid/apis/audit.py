@@ -15,6 +15,7 @@ from mmsid.evaluation.audit.scan import scan, was_read
 from mmsid.evaluation.audit.splits import list_splits
 from mmsid.evaluation.audit.summary import summarize
 from mmsid.io.atomic import write_atomically
+from mmsid.io.writable import check_out
 
 
 def audit(
@@ -38,10 +39,8 @@ def audit(
     workers = cv2.getNumberOfCPUs() if workers is None else workers
     require(crop > 0, f"--crop must be positive, not {crop}.")
     require(workers > 0, f"--workers must be positive, not {workers}.")
-    require(
-        out is None or (Path(out).suffix.lower() == ".json" and not Path(out).is_dir()),
-        f"--out takes a file that ends in .json, not {out}.",
-    )
+    if out is not None:
+        check_out(Path(out), [".json"])
     listings = list_splits(os.fspath(data))
     files = {split: FileList(listing.groups) for split, listing in listings.items()}
     done, total = 0, sum(map(len, files.values()))

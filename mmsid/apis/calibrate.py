@@ -19,7 +19,7 @@ from mmsid.evaluation.run import VIDEO, Run
 from mmsid.io.cache import short_hash
 from mmsid.io.face_crops import Settings
 from mmsid.io.labels import CLASSES, FAKE, REAL
-from mmsid.io.writable import require_writable
+from mmsid.io.writable import check_out
 from mmsid.scoring import zoo
 from mmsid.scoring.calibrated import Original
 from mmsid.scoring.card import UNSURE, Thresholds
@@ -27,6 +27,7 @@ from mmsid.scoring.labelled import LabelledScorer, Progress
 
 # How far another runtime may move a logit, as `upper_threshold` takes it. FAC's steps magnify it.
 _NOISE = {"none": 1e-4, "FAC (paper)": 1e-2}
+_SUFFIXES = (".pth", ".pt")
 
 
 def calibrate(
@@ -65,7 +66,7 @@ def calibrate(
     for name, value in (("--fpr", fpr), ("--miss", miss), ("--confidence", confidence)):
         require(1e-9 <= value < 1, f"{name} is a share between 0 and 1, not {value}.")
     out, data = Path(out).expanduser(), os.fspath(data)
-    _check_out(out, zoo.locate(model)[1], overwrite)
+    check_out(out, _SUFFIXES, [zoo.locate(model)[1]], overwrite)
     scorer = LabelledScorer(model, device, adapt, workers, say)
     original = Original(scorer.path)
     require(short_hash(scorer.path) == scorer.digest, f"{model} changed while it was being read.")
@@ -111,18 +112,9 @@ def calibrate(
         "data": title(Path(data)) if Path(data).is_dir() else Path(data).name,
         "mmsid": __version__,
     }
-    _check_out(out, scorer.path, overwrite)  # Scoring may have taken hours.
+    check_out(out, _SUFFIXES, [scorer.path], overwrite)  # Scoring may have taken hours.
     original.save(calibration, out)
     return calibration | {"broken": broken}
-
-
-def _check_out(out: Path, model: Path, overwrite: bool) -> None:
-    require(out.suffix.lower() in (".pth", ".pt"), f"--out takes a .pth file, not {out}.")
-    if out.exists():
-        require(not out.samefile(model), f"{out} is the model itself. Give --out a new file.")
-        require(not out.is_dir(), f"--out takes a file, and {out} is a folder.")
-        require(overwrite, f"{out} exists. Pass --overwrite to replace it.")
-    require_writable(out.parent)
 
 
 def _list(

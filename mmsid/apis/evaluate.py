@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,9 @@ from mmsid.evaluation.comparison import compare
 from mmsid.evaluation.summary import summarize
 from mmsid.io.atomic import write_atomically
 from mmsid.io.prediction_reader import PredictionFile, read_predictions
+from mmsid.io.writable import check_out, require_ours
 from mmsid.visualization.companions import find_companions
-from mmsid.visualization.report import render_report
+from mmsid.visualization.report import MARK, render_report
 
 _APART = (
     "No subset has both classes, so only all files have an AUC. To score each subset of fakes "
@@ -44,7 +44,10 @@ def evaluate(
     require(out is not None or not thumbnails, "--thumbnails is for the report. Give --out too.")
     paths = [str(path) for path in (predictions, other) if path is not None]
     if out is not None:
-        _check_out(Path(out), [*paths, *([labels] if labels else [])])
+        inputs = [*paths, labels or ""]
+        check_out(Path(out), [".json"], inputs)
+        check_out(report_beside(out), [".html"], inputs)
+        require_ours(report_beside(out), MARK)
     files = [_read(path, labels) for path in paths]
     if len(files) == 1:
         result = summarize(files[0].rows, by_score=files[0].by_score)
@@ -107,16 +110,3 @@ def _home(file: PredictionFile) -> str:
         return os.path.commonpath([os.path.dirname(path) for path in (min(paths), max(paths))])
     except ValueError:  # Some are absolute and some are not.
         return ""
-
-
-def _check_out(out: Path, inputs: Sequence[str | Path]) -> None:
-    require(
-        out.suffix.lower() == ".json" and not out.is_dir(),
-        f"--out takes a file that ends in .json, not {out}.",
-    )
-    for target in filter(os.path.exists, (out, report_beside(out))):
-        for source in filter(os.path.exists, inputs):
-            require(
-                not target.samefile(source),
-                f"Writing {target} would overwrite the input {source}. Choose another --out.",
-            )

@@ -13,6 +13,8 @@ from mmsid.apis.configs import load_config
 from mmsid.engine.checkpoint import Checkpoint
 from mmsid.engine.hardware import has_bf16
 from mmsid.errors import blame, require
+from mmsid.io.predictions import COLUMNS, csv_line
+from mmsid.io.writable import check_out, require_ours
 
 _NO_BF16 = "This processor has no bfloat16, so --amp has no effect."
 
@@ -51,16 +53,16 @@ def test(
     Args:
         cfg: From :func:`load_config`.
         checkpoint: One of ours, or one of SAFE's or NPR's authors.
-        out: One more place for the predictions, ending in ``.csv``.
+        out: One more place for the predictions, ending in ``.csv``. It may replace only
+            an earlier test's.
         amp: Whether to run the network in half precision.
     """
     cfg = copy.deepcopy(cfg)
     require(cfg.get("test_dataloader"), "The config has no test_dataloader.")
     if out is not None:
-        require(
-            Path(out).suffix.lower() == ".csv" and not Path(out).is_dir(),
-            f"--out takes a file that ends in .csv, not {out}.",
-        )
+        data = cfg.test_dataloader.dataset
+        check_out(Path(out), [".csv"], [data.get(key) or "" for key in ("data_root", "ann_file")])
+        require_ours(Path(out), csv_line(COLUMNS))
         report = {"type": "mmsid.ReportHook", "out": str(out)}
         cfg.merge_from_dict({"default_hooks.report": report})
     weights = Checkpoint.read(checkpoint)

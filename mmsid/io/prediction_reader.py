@@ -31,6 +31,8 @@ _OTHER_VERDICTS = (
     "The rates here take their verdicts from the scores, at 0.5."
 )
 _OTHER_SCORES = "Rows whose score is not the sigmoid of their logit: {:,}. The logit is used."
+_RETRIES = "Rows that give an earlier row's file another result or label, and count again: {:,}."
+_NO_ERROR = frozenset({"false", "0", "na", "n/a", "nan", "null", "none"})
 _REPEATS = "Rows that repeat an earlier row, and count once: {:,}."
 
 
@@ -81,6 +83,8 @@ def read_predictions(path: str | Path, labelled: bool = True) -> PredictionFile:
     if len({row.path for row in rows}) < len(rows):
         distinct = {row if row.path else index: row for index, row in enumerate(rows)}
         oddities[_REPEATS], rows = len(rows) - len(distinct), list(distinct.values())
+        places = [(row.path, row.subset, row.video, row.face) for row in rows if row.path]
+        oddities[_RETRIES] = len(places) - len(set(places))
     if is_table:
         rows = [_without_prefixes(row) for row in rows]
     notes = [note.format(count) for note, count in oddities.items() if count]
@@ -112,6 +116,8 @@ def _objects(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
 def _row(cells: dict[str, str], labelled: bool, oddities: Counter[str]) -> Prediction:
     cell = cells.get
     path, error, video = cell("path", ""), cell("error", ""), cell("video", "")
+    if error and error.lower() in _NO_ERROR and (cell("logit") or cell("score")):
+        error = ""
     if labelled:
         label = _known_label(cell("label", ""))
     elif path or video:

@@ -3,7 +3,7 @@
 import csv
 import io
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -72,17 +72,23 @@ def write_predictions(path: str | Path, predictions: Iterable[Prediction], model
 
     A file name that is not UTF-8 keeps its bytes, so that it still names its file.
     """
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(COLUMNS)
+    lines = [csv_line(COLUMNS)]
     model = inert(model)
     for row in map(Prediction.checked, predictions):
         logit = None if row.logit is None else float(row.logit)
         result = (row.score, logit, row.verdict, inert(row.error), model)
         known = (int(row.label), inert(row.subset), int(row.padded))
         frame = (inert(row.video, prefix="./"), int(row.face) if row.video else None)
-        writer.writerow((inert(row.path, prefix="./"), *result, *known, *frame))
-    write_atomically(path, text.getvalue().encode(errors="surrogateescape"))
+        lines.append(csv_line((inert(row.path, prefix="./"), *result, *known, *frame)))
+    write_atomically(path, b"".join(lines))
+
+
+def csv_line(cells: Sequence[Any]) -> bytes:
+    """One row. Some spreadsheets split at a semicolon or a tab, so these are quoted too."""
+    csv.writer(text := io.StringIO()).writerow(cells)
+    if ";" in text.getvalue() or "\t" in text.getvalue():
+        csv.writer(text := io.StringIO(), quoting=csv.QUOTE_ALL).writerow(cells)
+    return text.getvalue().encode(errors="surrogateescape")
 
 
 def inert(text: str, prefix: str = "'") -> str:

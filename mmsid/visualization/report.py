@@ -12,6 +12,8 @@ from mmsid.visualization.results import DIFFERENCE, PAIRED, build_details, build
 from mmsid.visualization.stress_curves import build_stress
 from mmsid.visualization.text import printable
 
+MARK = b'<meta name="generator" content="mmsid">'
+
 
 def render_report(
     summary: Mapping[str, Any],

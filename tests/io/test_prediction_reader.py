@@ -112,3 +112,10 @@ def test_json_lines_keep_spaces_only_in_file_names(tmp_path):
     text = '{"path": "a.png ", "label": " real", "subset": "glide ", "score": 0.5}'
     (path := tmp_path / "a.jsonl").write_text(text)
     assert read_predictions(path).rows == [Prediction("a.png ", 0, "glide", 0.0)]
+
+
+def test_a_file_with_two_results_is_noted_and_false_is_no_error(tmp_path):
+    (path := tmp_path / "a.csv").write_text("path,label,score,error\na,0,0.2,FALSE\na,0,0.4,NA\n")
+    file = read_predictions(path)
+    assert [row.score for row in file.rows] == pytest.approx([0.2, 0.4])
+    assert [note.endswith("count again: 1.") for note in file.notes] == [True]

@@ -117,11 +117,11 @@ def test_no_file_is_replaced_unasked(model, data, tmp_path):
     (link := tmp_path / "link.pth").symlink_to(model)
     (old := tmp_path / "old.pth").write_text("old")
     for out, options, message in [
-        (model, {"overwrite": True}, "is the model itself"),
-        (link, {"overwrite": True}, "is the model itself"),
+        (model, {"overwrite": True}, "overwrite the input"),
+        (link, {"overwrite": True}, "overwrite the input"),
         (old, {}, "Pass --overwrite"),
         (old / "new.pth", {}, "is not a folder"),
-        (tmp_path / "new.onnx", {}, "takes a .pth file"),
+        (tmp_path / "new.onnx", {}, "ends in .pth"),
         (tmp_path / "new.pth", {"fpr": 2}, "share between 0 and 1"),
         (tmp_path / "new.pth", {"confidence": float("nan")}, "share between 0 and 1"),
     ]:
