@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from mmsid.errors import require
 from mmsid.io.atomic import write_atomically
 from mmsid.io.cache import short_hash
+from mmsid.io.writable import check_out
 from mmsid.scoring import zoo
 from mmsid.scoring.graph import export_graph
 from mmsid.scoring.restore import restore
@@ -21,8 +21,7 @@ class Exported(NamedTuple):
 def export(model: str | Path, out: str | Path, overwrite: bool = False) -> Exported:
     """Export a zoo entry or a checkpoint. A graph that disagrees with PyTorch is not written."""
     out = Path(out)
-    require(out.suffix.lower() == ".onnx", f"--out takes a file that ends in .onnx, not {out}.")
-    require(overwrite or not out.exists(), f"{out} exists. Pass --overwrite to replace it.")
+    check_out(out, [".onnx"], overwrite=overwrite)
     name, path = zoo.locate(model)
     restored = restore(path)
     graph, difference = export_graph(restored, f"{name}@{short_hash(path)}")
@@ -32,6 +31,10 @@ def export(model: str | Path, out: str | Path, overwrite: bool = False) -> Expor
         notes.append(
             "FAC cannot be exported, since it trains on each video: the graph is the model "
             "without adaptation. It takes aligned face crops, as `mmsid faces` makes them."
+        )
+    if restored.card.calibrated and restored.attention:
+        notes.append(
+            "Its thresholds were fitted with FAC. Calibrate with --no-adapt for the graph."
         )
     if resizes := [step for step in restored.card.steps if step.interpolation]:
         (height, width), how = resizes[-1]

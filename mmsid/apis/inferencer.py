@@ -1,12 +1,12 @@
 """Score images and videos from Python."""
 
 import hashlib
-import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 from PIL import Image
@@ -15,10 +15,10 @@ from mmsid.cores import cores_per_rank
 from mmsid.errors import require
 from mmsid.io.atomic import write_atomically
 from mmsid.io.cache import short_hash
-from mmsid.io.figures import distinct_name
-from mmsid.io.images import Source
+from mmsid.io.figures import HEATMAP_SUFFIX, distinct_name
+from mmsid.io.images import Snapshot, Source
 from mmsid.io.inputs import Inputs, is_video
-from mmsid.io.predictions import sigmoid
+from mmsid.io.predictions import Prediction
 from mmsid.io.row_files import COLUMNS
 from mmsid.scoring import zoo
 from mmsid.scoring.card import Thresholds
@@ -31,7 +31,11 @@ from mmsid.visualization.heatmap import heatmap_png
 if TYPE_CHECKING:
     from torch import nn
 
+    from mmsid.scoring.faces import FaceScorer
+
 Row = dict[str, Any]
+Input = Source | BinaryIO
+_BYTES = bytes | bytearray | memoryview
 _LARGEST_GRID = 16
 
 
@@ -91,7 +95,7 @@ class SIDInferencer:
                 "This model says fake or unsure, never real. To get real, run `mmsid calibrate` "
                 "on real and fake images of your own, or pass --threshold."
             )
-        self._score: Callable[[Sequence[Source]], list[Outcome]]
+        self._score: ImageScorer | FaceScorer
         if self.card.task == "faces":
             require(grid == 1, "--grid is for image models, and this one is for faces.")
             self._score = _face_scorer(loaded, face_model, aligned, adapt, say)
@@ -103,7 +107,12 @@ class SIDInferencer:
             self._score = ImageScorer(self.card, loaded.runtime, grid)
             self._batch = max(loaded.runtime.batch // grid**2, 1)
             self._workers, start_thread = workers or cores_per_rank(), loaded.runtime.start_thread
-        self._pool = ThreadPoolExecutor(self._workers, initializer=start_thread)
+        workers = self._workers
+        # By process, since a forked child has none of its parent's threads.
+        self._pool = cache(lambda process: ThreadPoolExecutor(workers, initializer=start_thread))
+        unadapted = not adapt and loaded.restored and loaded.restored.attention
+        if self.card.calibrated and not given and (precision != "fp32" or grid != 1 or unadapted):
+            say("The calibrated rates were not fitted for bf16, --grid or this --no-adapt.")
         settings = {
             precision: precision != "fp32",
             f"threshold={threshold}": given is not None,
@@ -114,34 +123,44 @@ class SIDInferencer:
         #: The rows' ``model``: its name and hash, and the settings that change results.
         self.name = "+".join([f"{name}@{digest}", *(key for key, on in settings.items() if on)])
 
-    def __call__(self, inputs: Source | Iterable[Source]) -> list[Row]:
-        """Score one input or many: paths of files or folders, bytes, Pillow images or RGB arrays.
+    def __call__(self, inputs: Input | Iterable[Input]) -> list[Row]:
+        """Score one input or many: paths, bytes, binary files, Pillow images or RGB arrays.
 
         An input that cannot be scored gives a row with an ``error``, and raises nothing.
         """
         return list(self.stream(inputs))
 
-    def stream(self, inputs: Source | Iterable[Source]) -> Iterator[Row]:
-        """Yield the same rows in the same order, each as soon as it is ready."""
-        batches = batched(self._expand(inputs), self._batch)
-        for rows in ordered_map(self._rows, batches, self._pool, ahead=4 * self._workers):
+    def stream(self, inputs: Input | Iterable[Input], background: bool = False) -> Iterator[Row]:
+        """Yield the same rows in the same order, in flat memory.
+
+        Args:
+            background: Whether another thread may read ``inputs``. A row then comes as soon as it
+                is ready, though the next input is slow to arrive.
+        """
+        batches, pool = batched(self._expand(inputs), self._batch), self._pool(os.getpid())
+        for rows in ordered_map(self._rows, batches, pool, 4 * self._workers, background):
             yield from rows
 
     def _expand(self, inputs: Any) -> Iterator[Source]:
-        one = isinstance(inputs, str | os.PathLike | bytes | bytearray | Image.Image)
-        for source in (
-            [inputs] if one or (isinstance(inputs, np.ndarray) and inputs.ndim < 4) else inputs
-        ):
+        one = isinstance(inputs, str | os.PathLike | _BYTES | Image.Image) or hasattr(
+            inputs, "read"
+        )
+        if one or (isinstance(inputs, np.ndarray) and inputs.ndim < 4):
+            inputs = [inputs]
+        for source in inputs:
             if isinstance(source, str | os.PathLike):
-                yield from Inputs(
-                    [os.fspath(source)], skip=[self.heatmaps] if self.heatmaps else ()
+                path = os.fspath(source)
+                yield from Inputs([path], self.heatmaps) if os.path.isdir(path) else [path]
+            elif isinstance(source, Image.Image | np.ndarray):
+                yield Snapshot(self._score.decode, source)
+            else:
+                content = source.read() if hasattr(source, "read") else source
+                require(
+                    isinstance(content, _BYTES),
+                    "An input is a path, bytes, a binary file, a Pillow image or an array, "
+                    f"not {type(source).__name__}.",
                 )
-                continue
-            require(
-                isinstance(source, bytes | bytearray | memoryview | Image.Image | np.ndarray),
-                f"An input is a path, bytes, a Pillow image or an array, not {type(source)}.",
-            )
-            yield bytes(source) if isinstance(source, bytearray | memoryview) else source
+                yield bytes(content)
 
     def _rows(self, sources: list[Source]) -> list[Row]:
         return [self._row(*pair) for pair in zip(sources, self._score(sources), strict=True)]
@@ -153,14 +172,15 @@ class SIDInferencer:
             row["video"] = path
         if outcome.info:
             row.update(outcome.info._asdict(), container=outcome.info.container or None)
-        if outcome.logit is None or not math.isfinite(outcome.logit):
-            return {**row, "error": outcome.error or f"the model's logit is {outcome.logit}"}
-        row.update(outcome.details or {}, logit=outcome.logit, score=sigmoid(outcome.logit))
-        row["verdict"] = self.thresholds.verdict(outcome.logit)
+        result = Prediction("", 0, "", outcome.logit, outcome.error).checked()
+        if result.logit is None:
+            return {**row, "error": result.error}
+        row.update(outcome.details or {}, logit=result.logit, score=result.score)
+        row["verdict"] = self.thresholds.verdict(result.logit)
         if self.heatmaps and outcome.pixels is not None and outcome.evidence is not None:
             pixels = np.ascontiguousarray(outcome.pixels)
             name = distinct_name(path) if path else hashlib.sha256(pixels.data).hexdigest()[:16]
-            row["heatmap"] = os.path.join(self.heatmaps, f"{name}.png")
+            row["heatmap"] = os.path.join(self.heatmaps, name + HEATMAP_SUFFIX)
             write_atomically(
                 row["heatmap"], heatmap_png(outcome.pixels, outcome.evidence, row["score"])
             )
@@ -173,7 +193,7 @@ def _face_scorer(
     aligned: bool,
     adapt: bool,
     say: Callable[[str], None],
-) -> Callable[[Sequence[Source]], list[Outcome]]:
+) -> "FaceScorer":
     from mmsid.faces import build_detector
     from mmsid.scoring.faces import FaceScorer
     from mmsid.scoring.network import TorchRuntime
@@ -186,6 +206,9 @@ def _face_scorer(
             f"a margin of {loaded.card.face_margin:.0%}. Other crops give scores that mean nothing."
         )
     if adapt and not loaded.restored.attention:
-        say("This checkpoint holds no attention map, so the model does not adapt to each video.")
+        say(
+            "This checkpoint holds no attention map, or was calibrated without adaptation, "
+            "so the model does not adapt to each video."
+        )
     detector = None if aligned else build_detector(model=str(face_model) if face_model else None)
     return FaceScorer(loaded.restored, loaded.runtime, detector, adapt)

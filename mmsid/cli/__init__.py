@@ -45,6 +45,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         module.add_arguments(command)
         command.add_argument("--debug", action="store_true", help="show an error's traceback")
         command.set_defaults(run=module.run)
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # The caller has closed it.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     args = parser.parse_args(argv)
     warnings.filterwarnings("ignore", _NOISE)
     try:

@@ -1,9 +1,10 @@
 """Check whether format, size or compression alone tells the labels apart, and find leaks."""
 
 import argparse
-import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
+
+from mmsid.cli.console import progress_bar, show
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,28 +16,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
     from mmsid.apis.audit import audit
 
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    bar = Progress(*columns, console=console, disable=not console.is_terminal)
-    task = bar.add_task("Reading")
-
-    def show(done: int, total: int) -> None:
-        bar.update(task, completed=done, total=total)
-        bar.start()  # Not before, so that a wrong call prints its message alone.
-
-    try:
-        result = audit(args.data, out=args.out, crop=args.crop, workers=args.workers, progress=show)
-    finally:
-        if bar.live.is_started:
-            bar.stop()
-    encoding = sys.stdout.encoding or "utf-8"
-    for line in _lines(result):
-        print(line.encode(encoding, "backslashreplace").decode(encoding))
+    with progress_bar("Reading") as bar:
+        result = audit(args.data, out=args.out, crop=args.crop, workers=args.workers, progress=bar)
+    show(_lines(result))
     return 0 if result["passed"] else 1
 
 

@@ -3,15 +3,21 @@
 import argparse
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
+from mmsid.cli.console import say
 from mmsid.errors import require
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="*", metavar="PATH", help="files and folders, or - to read a path a line")
+    add(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="files and folders, or - to read a file's path a line",
+    )
     add("--model", metavar="NAME_OR_FILE", help="a name from `mmsid models`, or a checkpoint")
     add("--out", type=Path, metavar="FILE", help="write a .csv or .jsonl file")
     add("--resume", action="store_true", help="go on with --out, past the rows that it has")
@@ -48,30 +54,22 @@ def run(args: argparse.Namespace) -> int:
     given = {name: vars(args)[name] for name in (*names, "face_model", "aligned", "adapt")}
     inferencer = SIDInferencer(
         **{name: value for name, value in given.items() if value is not None},
-        say=_say if leads else lambda message: None,
+        say=say if leads else lambda message: None,
     )
-    skip = [path for path in (args.out, args.heatmaps) if path]
-    inputs = Inputs(_with_standard_input(named), skip)
-    format = None if args.out else args.format or ("table" if sys.stdout.isatty() else "csv")
-    with showing(format, None if "-" in named or not leads else Inputs(named, skip)) as show:
-        counts = detect(inferencer, inputs, show, args.out, args.resume, args.overwrite)
+    inputs = Inputs(named, args.heatmaps, _standard_input())
+    format = args.format or (None if args.out else "table" if sys.stdout.isatty() else "csv")
+    piped = "-" in named
+    with showing(format, None if piped or not leads else Inputs(named, args.heatmaps)) as show:
+        counts = detect(inferencer, inputs, show, args.out, args.resume, args.overwrite, piped)
     if leads:
         tally = [f"{name}: {counts[name]:,}" for name in ("fake", "unsure", "real", ERROR)]
-        _say(f"{', '.join(tally)}; files of other kinds passed over: {inputs.other_files:,}")
+        say(f"{', '.join(tally)}; files of other kinds passed over: {inputs.other_files:,}")
     return 1 if counts[ERROR] else 0
 
 
-def _say(message: str) -> None:
-    print(f"mmsid: {message}", file=sys.stderr)
-
-
-def _with_standard_input(named: Iterable[str]) -> Iterator[str]:
-    for name in named:
-        if name != "-":
-            yield name
-            continue
-        # A reader of our own: Python aborts at exit if a thread still waits on sys.stdin's.
-        with open(
-            sys.stdin.fileno(), encoding="utf-8-sig", errors="surrogateescape", closefd=False
-        ) as lines:
-            yield from (line.rstrip("\n") for line in lines if line.strip())
+def _standard_input() -> Iterator[str]:
+    # A reader of our own: Python aborts at exit if a thread still waits on sys.stdin's.
+    with open(
+        sys.stdin.fileno(), encoding="utf-8-sig", errors="surrogateescape", closefd=False
+    ) as lines:
+        yield from (line.rstrip("\n") for line in lines if line.strip())

@@ -4,7 +4,8 @@ import argparse
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from mmsid.cli.labelled import arguments, name_broken, show
+from mmsid.cli.console import show
+from mmsid.cli.labelled import arguments, name_broken
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

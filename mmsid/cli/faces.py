@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", metavar="DIR", required=True, help="where to write, or to go on writing")
     add("--frames", type=int, metavar="N", help="frames to take from each video (50)")
     add("--size", type=int, metavar="PIXELS", help="the side of a crop (224)")
+    add("--margin", type=float, metavar="SHARE", help="around the face, on each side (0.15)")
     add("--detector", metavar="NAME", help="YuNet (the default), RetinaFace, or a registered type")
     add("--face-model", metavar="FILE", help="the detector's weights (downloaded by default)")
     add("--min-score", type=float, metavar="S", help="the least confidence that is a face (0.6)")

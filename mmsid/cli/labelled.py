@@ -2,11 +2,11 @@
 
 import argparse
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TextIO
+from typing import Any
 
-from mmsid.visualization.text import printable
+from mmsid.cli.console import progress_bar, say, show
 
 _BROKEN_SHOWN = 20
 
@@ -28,34 +28,9 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentG
 @contextmanager
 def arguments(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
     """Give the options that were set, with a progress bar and a voice on standard error."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    bar = Progress(*columns, console=console, disable=not console.is_terminal)
-    task = bar.add_task("Scoring")
-
-    def progress(done: int, total: int) -> None:
-        bar.update(task, completed=done, total=total)
-        bar.start()  # Not before, so that a wrong call prints its message alone.
-
     given = {k: v for k, v in vars(args).items() if v is not None and k not in ("run", "debug")}
-    try:
+    with progress_bar("Scoring") as progress:
         yield given | {"progress": progress, "say": say}
-    finally:
-        if bar.live.is_started:
-            bar.stop()
-
-
-def say(message: str) -> None:
-    show([f"mmsid: {message}"], sys.stderr)
-
-
-def show(lines: Iterable[str], file: TextIO | None = None) -> None:
-    encoding = (file or sys.stdout).encoding or "utf-8"
-    for line in lines:
-        print(printable(line).encode(encoding, "backslashreplace").decode(encoding), file=file)
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:

@@ -85,16 +85,18 @@ def _progress(inputs: Iterable[str] | None, wanted: bool) -> Iterator[Callable[[
         *columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()
     ) as bar:
         task = bar.add_task("", total=None)
+        found: list[int] = []
+        skipped = 0
+
+        def advance(scored: bool) -> None:
+            nonlocal skipped
+            skipped += not scored  # Earlier rows are no work: the bar is of what is left.
+            bar.update(task, advance=scored, total=found[0] - skipped if found else None)
+
+        def count(inputs: Iterable[str]) -> None:
+            found.append(sum(1 for _ in inputs))
+            bar.update(task, total=found[0] - skipped)
+
         if inputs is not None:
-            count = threading.Thread(
-                target=lambda: bar.update(task, total=sum(1 for _ in inputs)), daemon=True
-            )
-            count.start()
-        # Passing over earlier rows is no work, so it must not count in the rate.
-        yield (
-            lambda scored: (
-                bar.advance(task)
-                if scored
-                else bar.reset(task, completed=int(bar.tasks[0].completed) + 1)
-            )
-        )
+            threading.Thread(target=count, args=[inputs], daemon=True).start()
+        yield advance

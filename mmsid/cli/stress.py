@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from mmsid.cli.labelled import add_shared_arguments, aligned, arguments, name_broken, say, show
+from mmsid.cli.console import say, show
+from mmsid.cli.labelled import add_shared_arguments, aligned, arguments, name_broken
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -20,8 +20,6 @@ from mmsid.faces.resuming import check_folder, finished, source_bytes
 from mmsid.io.atomic import write_atomically
 from mmsid.io.face_crops import Record, Settings, write_manifest, write_video
 
-_SIZES = range(32, 4097)
-
 
 @dataclass
 class Summary:
@@ -64,9 +62,7 @@ def extract_folder(
         on_progress: Called before the first video and after each.
     """
     out, workers = Path(out), cores_per_rank() if workers is None else workers
-    require(settings.frames >= 1, "--frames must be at least 1.")
-    require(settings.size in _SIZES, f"--size must be from {_SIZES[0]} to {_SIZES[-1]}.")
-    require(0 < settings.min_score < 1, "--min-score must lie between 0 and 1.")
+    settings = settings.checked()
     require(workers >= 1, "--workers must be at least 1.")
     inputs = list_inputs(Path(source), out)
     detectors = [

@@ -5,8 +5,6 @@ The video ``REL/name.mp4`` becomes the folder ``REL/name.mp4/``, which holds a
 without it is unfinished. ``manifest.csv`` at the top lists every crop and every failed video.
 """
 
-import csv
-import io
 import json
 import os
 import re
@@ -18,7 +16,7 @@ import numpy as np
 
 from mmsid.errors import InputError, require
 from mmsid.io.atomic import write_atomically
-from mmsid.io.predictions import inert
+from mmsid.io.predictions import csv_line, inert
 
 FORMAT = 1
 RECORD = "faces.json"
@@ -47,6 +45,9 @@ def template(size: int, margin: float = MARGIN) -> np.ndarray:
     return size * (np.array(_TEMPLATE) / 112 + margin) / (1 + 2 * margin)
 
 
+_SIZES = range(32, 4097)
+
+
 class Settings(NamedTuple):
     """What the crops depend on. All the videos of one folder share them."""
 
@@ -56,6 +57,13 @@ class Settings(NamedTuple):
     detector: str = "YuNet"
     min_score: float = 0.6
     weights: str = ""  # The name or hash that the detector gives its weights.
+
+    def checked(self) -> "Settings":
+        require(self.frames >= 1, "--frames must be at least 1.")
+        require(self.size in _SIZES, f"--size must be from {_SIZES[0]} to {_SIZES[-1]}.")
+        require(0 <= self.margin <= 1, "--margin must be from 0 to 1.")
+        require(0 < self.min_score < 1, "--min-score must lie between 0 and 1.")
+        return self
 
 
 class Face(NamedTuple):
@@ -172,12 +180,10 @@ def read_records(root: str | Path) -> Iterator[tuple[str, Record]]:
 
 def write_manifest(root: Path) -> None:
     """List the crops and failed videos below ``root``, in text that spreadsheets leave inert."""
-    content = io.TextIOWrapper(io.BytesIO(), "utf-8", "surrogateescape", newline="")
-    writer = csv.writer(content)
-    writer.writerow(MANIFEST_COLUMNS)
+    lines = [csv_line(MANIFEST_COLUMNS)]
     for video, record in read_records(root):
         video = inert(video, prefix="./")
-        writer.writerows((f"{video}/{crop_name(*c)}", video, *c, "") for c in record.crops())
+        lines += (csv_line((f"{video}/{crop_name(*c)}", video, *c, "")) for c in record.crops())
         if record.error:
-            writer.writerow(("", video, "", "", inert(record.error)))
-    write_atomically(root / MANIFEST, content.detach().getvalue())
+            lines.append(csv_line(("", video, "", "", inert(record.error))))
+    write_atomically(root / MANIFEST, b"".join(lines))

@@ -4,6 +4,7 @@ import hashlib
 import os
 
 SUFFIX = ".explain.png"
+HEATMAP_SUFFIX = ".heatmap.png"
 SUMMARY = "explain.json"
 _NAME_BYTES = 200
 

@@ -5,11 +5,11 @@ import functools
 import io
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, PngImagePlugin, UnidentifiedImageError
 from PIL.JpegImagePlugin import JpegImageFile
 
 from mmsid.errors import ImageError
@@ -34,9 +34,13 @@ _UNDO_ORIENTATION = {
     8: Image.Transpose.ROTATE_270,
 }
 _switching = threading.Lock()
-_decoding: list[tuple[bool, int | None]] = []
-
-Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
+_decoding: list[tuple[bool, int | None, int]] = []
+if os.name == "posix":  # A child must not inherit a lock that another thread holds.
+    os.register_at_fork(
+        before=_switching.acquire,
+        after_in_parent=_switching.release,
+        after_in_child=_switching.release,
+    )
 
 
 class ImageInfo(NamedTuple):
@@ -48,14 +52,26 @@ class ImageInfo(NamedTuple):
     jpeg_quality: int | None
 
 
+class Snapshot:
+    """An image that is decoded at once, since its owner may change or close it."""
+
+    def __init__(self, decoder: "Callable[[Source], Decoded]", source: "Source") -> None:
+        try:
+            self.result: Decoded | ImageError = decoder(source)
+        except ImageError as error:
+            self.result = error
+
+
+Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray | Snapshot
+Decoded = tuple[np.ndarray, ImageInfo]
+
+
 def read_image(path: str | os.PathLike[str]) -> np.ndarray:
     """Return a file's pixels, as :func:`decode` does."""
     return decode(path)[0]
 
 
-def decode(
-    source: Source, middle: tuple[int, int] | None = None, upright: bool = False
-) -> tuple[np.ndarray, ImageInfo]:
+def decode(source: Source, middle: tuple[int, int] | None = None, upright: bool = False) -> Decoded:
     """Return the stored pixels as RGB, HWC, uint8, and what the header says.
 
     EXIF rotation is ignored, since it would move the compression grid. Alpha is dropped, and
@@ -70,11 +86,19 @@ def decode(
     Raises:
         ImageError: The file is missing, empty, truncated, not an image, or too small or large.
     """
+    if isinstance(source, Snapshot):
+        if isinstance(source.result, ImageError):
+            raise source.result
+        return source.result
     try:
         with _our_limits(), _opened(source) as image:
             _check_size(*image.size)
             container, quality = _CONTAINERS.get(image.format, image.format), jpeg_quality(image)
-            image = ImageOps.exif_transpose(image) if upright else _as_stored(image)
+            if upright:
+                image = ImageOps.exif_transpose(image)
+            elif image is not source:  # A caller's TIFF forgets its rotation once it is loaded.
+                image = _as_stored(image)
+            image.load()
             info = ImageInfo(container or "", *image.size, quality)
             if middle is not None:
                 image = image.crop(_around_middle(image.size, middle))
@@ -117,7 +141,9 @@ def _luminance_tables() -> np.ndarray:
 
 
 @contextlib.contextmanager
-def _opened(source: Source) -> Iterator[Image.Image]:
+def _opened(
+    source: str | os.PathLike[str] | bytes | Image.Image | np.ndarray,
+) -> Iterator[Image.Image]:
     if isinstance(source, np.ndarray):
         if (
             source.dtype != np.uint8
@@ -131,7 +157,8 @@ def _opened(source: Source) -> Iterator[Image.Image]:
         return
     _register_heif()
     if not (len(source) if isinstance(source, bytes) else os.path.getsize(source)):
-        raise ValueError("the file is empty")
+        is_file = isinstance(source, bytes) or os.path.isfile(source)
+        raise ValueError("the file is empty" if is_file else "not a regular file")
     # Given a path, Pillow maps an uncompressed TIFF into memory, and garbles a rotated one.
     with (
         io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as file,
@@ -164,21 +191,26 @@ def _register_heif() -> None:
 def _our_limits() -> Iterator[None]:
     """Set Pillow's global switches while any of our threads decodes, and no longer.
 
-    Truncated files are refused even where other code has told Pillow to fill them in.
+    Truncated files are refused even where other code has told Pillow to fill them in. A PNG may
+    hold much text, as generators store their whole workflow there.
     """
     with _switching:
-        theirs = (
-            _decoding[0] if _decoding else (ImageFile.LOAD_TRUNCATED_IMAGES, Image.MAX_IMAGE_PIXELS)
-        )
-        _decoding.append(theirs)
-        ImageFile.LOAD_TRUNCATED_IMAGES, Image.MAX_IMAGE_PIXELS = False, MAX_PIXELS
+        theirs = _switch(False, MAX_PIXELS, PngImagePlugin.MAX_TEXT_MEMORY)
+        _decoding.append(_decoding[0] if _decoding else theirs)
     try:
         yield
     finally:
         with _switching:
-            _decoding.pop()
+            theirs = _decoding.pop()
             if not _decoding:
-                ImageFile.LOAD_TRUNCATED_IMAGES, Image.MAX_IMAGE_PIXELS = theirs
+                _switch(*theirs)
+
+
+def _switch(truncated: bool, pixels: int | None, text: int) -> tuple[bool, int | None, int]:
+    before = ImageFile.LOAD_TRUNCATED_IMAGES, Image.MAX_IMAGE_PIXELS, PngImagePlugin.MAX_TEXT_CHUNK
+    ImageFile.LOAD_TRUNCATED_IMAGES, Image.MAX_IMAGE_PIXELS = truncated, pixels
+    PngImagePlugin.MAX_TEXT_CHUNK = text
+    return before
 
 
 def _as_stored(image: Image.Image) -> Image.Image:

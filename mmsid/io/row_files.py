@@ -1,23 +1,23 @@
 """Write predictions as they come, to CSV or JSON Lines, and go on with a file after a kill."""
 
 import csv
-import io
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from mmsid.errors import InputError, require
 from mmsid.io import predictions
+from mmsid.io.predictions import csv_line
 
 COLUMNS = (
     *predictions.COLUMNS,
     *("container", "width", "height", "jpeg_quality", "crops"),
     *("faces", "frame", "box", "adaptation", "heatmap"),
 )
-FORMATS = ("csv", "jsonl")
+SUFFIXES = (".csv", ".jsonl")
 _PATHS = ("path", "video", "heatmap")
 
 
@@ -29,11 +29,11 @@ class RowWriter:
 
     def start(self) -> None:
         if self.format == "csv":
-            self._put(_csv_line(self.columns))
+            self._put(csv_line(self.columns))
 
     def write(self, row: Mapping[str, Any]) -> None:
         if self.format == "csv":
-            self._put(_csv_line([_cell(name, row.get(name)) for name in self.columns]))
+            self._put(csv_line([_cell(name, row.get(name)) for name in self.columns]))
         else:
             self._put(json.dumps(row).encode() + b"\n")
 
@@ -71,9 +71,9 @@ class RowWriter:
     def _csv_rows(self) -> Iterator[dict[str, Any] | None]:
         """None stands for the header, whose columns the further rows then take."""
         header = self.file.readline()
-        if header != _csv_line(COLUMNS) and _csv_line(COLUMNS).startswith(header):
+        if header != csv_line(COLUMNS) and csv_line(COLUMNS).startswith(header):
             return
-        self.columns = next(csv.reader([header.decode()]))
+        self.columns = next(csv.reader([header.decode("utf-8-sig")]))
         if not header.endswith(b"\n") or not {"path", "model", "container"} <= set(self.columns):
             raise ValueError
         yield None
@@ -97,12 +97,6 @@ class RowWriter:
             raise InputError(f"Cannot write {self.file.name}: {error.strerror}.") from error
 
 
-def format_of(path: Path) -> str:
-    format = path.suffix.lower().removeprefix(".")
-    require(format in FORMATS, f"--out takes a file that ends in .csv or .jsonl, not {path}.")
-    return format
-
-
 @contextmanager
 def open_rows(path: Path) -> Iterator[RowWriter]:
     """Open a file for adding rows, as its only writer. What it holds stays."""
@@ -117,15 +111,10 @@ def open_rows(path: Path) -> Iterator[RowWriter]:
                 raise InputError(f"Another run is writing {path}.") from None
             except OSError:
                 pass  # Some cluster file systems have no locks.
-        yield RowWriter(file, format_of(path))
+        yield RowWriter(file, path.suffix.lower().removeprefix("."))
 
 
 def _cell(column: str, value: Any) -> Any:
     if not isinstance(value, str):
         return value
     return predictions.inert(value, prefix="./" if column in _PATHS else "'")
-
-
-def _csv_line(cells: Sequence[Any]) -> bytes:
-    csv.writer(text := io.StringIO()).writerow(cells)
-    return text.getvalue().encode(errors="surrogateescape")

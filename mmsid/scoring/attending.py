@@ -20,7 +20,7 @@ from mmsid.io.images import read_image
 from mmsid.io.inputs import is_video
 from mmsid.ops.attention import enlarge
 from mmsid.scoring import zoo
-from mmsid.scoring.faces import FaceScorer
+from mmsid.scoring.faces import FaceScorer, require_square
 from mmsid.scoring.loading import default_device
 from mmsid.scoring.network import TorchRuntime
 from mmsid.scoring.restore import Restored, restore
@@ -94,7 +94,7 @@ class Attender:
         if self.card.task == "images":
             source = read_still(path)
         elif self._aligned or os.path.exists(os.path.join(os.path.dirname(path), RECORD)):
-            source = _aligned_crop(path)
+            source = require_square(read_image(path))
             self._check_margin(Path(path).parent)
         else:
             source, place = self._face(path)
@@ -137,15 +137,6 @@ class Attender:
             x = attention.prepare(self.model, frames)
             maps = attention.attention_maps(self.model, self.layer, x)
             return enlarge(maps, pixels.shape[:2])[0].cpu().numpy()  # A feature may be smaller.
-
-
-def _aligned_crop(path: str) -> np.ndarray:
-    crop = read_image(path)
-    height, width = crop.shape[:2]
-    if height != width:
-        reason = f"an aligned crop is square, not {width}x{height}"
-        raise ImageError(reason, reason)
-    return crop
 
 
 def _default_layer(restored: Restored) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from mmsid.errors import require
-from mmsid.io.face_crops import MARGIN
+from mmsid.io.face_crops import MARGIN, Settings
 from mmsid.io.labels import CLASSES, FAKE, REAL
 from mmsid.ops.crop import center_crop
 from mmsid.ops.resize import INTERPOLATIONS, resize
@@ -53,12 +53,15 @@ class Card(NamedTuple):
         task: ``'images'``, or ``'faces'`` for a model of aligned face crops.
         steps: What takes an image to the network's input.
         face_margin: The margin of the crops that a face model was trained on.
+        face_size: Their side.
     """
 
     task: str
     steps: tuple[Step, ...]
     thresholds: Thresholds = Thresholds()
     face_margin: float = MARGIN
+    face_size: int = Settings().size
+    calibrated: bool = False
 
     @property
     def size(self) -> tuple[int, int]:
@@ -81,12 +84,12 @@ class Card(NamedTuple):
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        task, steps, thresholds, margin = (json.loads(text)[name] for name in cls._fields)
+        task, steps, thresholds, *rest = (json.loads(text)[name] for name in cls._fields)
         return cls(
             task,
             tuple(Step(tuple(size), how) for size, how in steps),
             Thresholds(*thresholds),
-            margin,
+            *rest,
         )
 
 

@@ -12,11 +12,19 @@ from mmsid.errors import ImageError, InputError, require
 from mmsid.faces import Detector, extract_faces
 from mmsid.faces.container import describe_video
 from mmsid.io.face_crops import RECORD, Settings, read_record
-from mmsid.io.images import ImageInfo, Source, decode
+from mmsid.io.images import Decoded, ImageInfo, Source, decode
 from mmsid.io.inputs import is_video
 from mmsid.scoring.network import TorchRuntime
 from mmsid.scoring.outcome import Outcome
 from mmsid.scoring.restore import Restored
+
+
+def require_square(crop: np.ndarray) -> np.ndarray:
+    height, width = crop.shape[:2]
+    if height != width:
+        reason = f"an aligned crop is square, not {width}x{height}"
+        raise ImageError(reason, reason)
+    return crop
 
 
 class FaceScorer:
@@ -31,9 +39,7 @@ class FaceScorer:
         self, restored: Restored, runtime: TorchRuntime, detector: Detector | None, adapt: bool
     ) -> None:
         self.card, self.runtime, self.detector = restored.card, runtime, detector
-        # Cutting straight to a smaller input would skip the resize that training's crops had.
-        size = max(Settings().size, *self.card.steps[0].size)
-        self.settings = Settings(size=size, margin=self.card.face_margin)
+        self.settings = Settings(size=self.card.face_size, margin=self.card.face_margin)
         self.fac = None
         if adapt and restored.attention:
             layer, target = next(iter(restored.attention.items()))
@@ -42,13 +48,16 @@ class FaceScorer:
     def __call__(self, sources: Sequence[Source]) -> list[Outcome]:
         return [self._score(source) for source in sources]
 
+    def decode(self, source: Source) -> Decoded:
+        return decode(source, upright=self.detector is not None)
+
     def _score(self, source: Source) -> Outcome:
         try:
             info, tracks, places = self._find(source)
         except InputError as error:
             return Outcome(error=error.reason if isinstance(error, ImageError) else str(error))
         frames = np.stack([self.card.prepare(crop)[0] for track in tracks for crop in track])
-        logits, evidence = self._run(frames)
+        logits, evidence = self.run(frames)
         owners = np.repeat(np.arange(len(tracks)), [len(track) for track in tracks])
         means = [
             float(logits[owners == face].mean(dtype=np.float64)) for face in range(len(tracks))
@@ -70,15 +79,13 @@ class FaceScorer:
         if self.detector is None:
             require(not video, "a video is not an aligned crop: leave out --aligned")
             self._require_same_margin(source)
-            img, info = decode(source)
-            if info.width != info.height:
-                raise InputError(f"an aligned crop is square, not {info.width}x{info.height}")
-            return info, [img[None]], [{}]
+            img, info = self.decode(source)
+            return info, [require_square(img)[None]], [{}]
         if video:
             info = describe_video(video)
             record, tracks = extract_faces(video, self.detector, self.settings)
         else:
-            img, info = decode(source, upright=True)
+            img, info = self.decode(source)
             record, tracks = extract_faces(img, self.detector, self.settings)
         if record.error:
             raise InputError(record.error)
@@ -94,7 +101,8 @@ class FaceScorer:
             margin, trained = read_record(Path(crop).parent).settings.margin, self.settings.margin
             require(margin == trained, f"its margin is {margin}, and the model's is {trained}")
 
-    def _run(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def run(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The logits and evidence of one video's prepared crops, after any adaptation to them."""
         if self.fac is None:
             return self.runtime(frames)
         with self.fac.adapted(torch.from_numpy(frames).permute(0, 3, 1, 2)) as adapted:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mmsid.errors import ImageError
-from mmsid.io.images import ImageInfo, Source, decode
+from mmsid.io.images import Decoded, ImageInfo, Source, decode
 from mmsid.io.inputs import is_video
 from mmsid.ops.crop import grid_of_crops
 from mmsid.scoring.card import Card
@@ -46,11 +46,14 @@ class ImageScorer:
             outcomes[index] = Outcome(logit, "", info, details, _mosaic(grid), evidence)
         return outcomes
 
+    def decode(self, source: Source) -> Decoded:
+        centred = self.card.only_crops and self.grid == 1
+        return decode(source, middle=self.card.size if centred else None)
+
     def _crops(self, source: Source) -> tuple[np.ndarray, bool, ImageInfo]:
         if isinstance(source, str | os.PathLike) and is_video(source):
             raise ImageError(_NOT_FOR_VIDEOS, _NOT_FOR_VIDEOS)
-        centred = self.card.only_crops and self.grid == 1
-        img, info = decode(source, middle=self.card.size if centred else None)
+        img, info = self.decode(source)
         crop, padded = self.card.prepare(img)
         grid = crop[None, None] if self.grid == 1 else grid_of_crops(img, self.card.size, self.grid)
         return grid, padded, info

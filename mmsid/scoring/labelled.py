@@ -35,12 +35,6 @@ class Scored(NamedTuple):
     padded: np.ndarray
 
 
-class _CropScorer(FaceScorer):
-    def logits(self, frames: np.ndarray) -> np.ndarray:
-        """The logits of one video's prepared crops, after any adaptation to them."""
-        return self._run(frames)[0]
-
-
 class LabelledScorer:
     """A loaded model. The arguments are those of ``SIDInferencer``.
 
@@ -69,7 +63,7 @@ class LabelledScorer:
         if self.card.task == "faces":
             assert restored is not None
             assert isinstance(self._runtime, TorchRuntime)
-            self._faces = _CropScorer(restored, self._runtime, None, adapt)
+            self._faces = FaceScorer(restored, self._runtime, None, adapt)
         self.unit = "videos" if self._faces else "images"
         self.adaptation = "FAC (paper)" if self._faces and self._faces.fac else "none"
 
@@ -129,7 +123,7 @@ class LabelledScorer:
         for column, version in enumerate(zip(*streams.values(), strict=True)):
             inputs, padded[list(streams), column] = zip(*version, strict=True)
             batch = np.stack(inputs)
-            found = self._faces.logits(batch) if self._faces else self._runtime(batch)[0]
+            found = (self._faces.run if self._faces else self._runtime)(batch)[0]
             logits[list(streams), column] = found
         logits[~np.isfinite(logits).all(axis=1)] = np.nan
         rows = [

@@ -3,6 +3,7 @@
 import itertools
 import queue
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import TypeVar
@@ -18,37 +19,65 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def ordered_map(
-    work: Callable[[T], R], items: Iterable[T], pool: ThreadPoolExecutor, ahead: int
+    work: Callable[[T], R],
+    items: Iterable[T],
+    pool: ThreadPoolExecutor,
+    ahead: int,
+    background: bool = False,
 ) -> Iterator[R]:
-    """Yield each result as soon as it and those before it are ready.
+    """Yield the results in order, with up to ``ahead`` items in hand.
 
-    A thread of its own reads ``items``, so a slow source such as a pipe holds no result back.
+    Args:
+        background: Whether a thread of its own reads ``items``, so that a slow source such as a
+            pipe holds no result back.
     """
-    futures: queue.SimpleQueue[Future[R] | None] = queue.SimpleQueue()
-    room, stopped = threading.Semaphore(ahead), threading.Event()
+    stopped = threading.Event()
 
     def unless_stopped(item: T) -> R:
         if stopped.is_set():
             raise CancelledError
         return work(item)
 
-    def feed() -> None:
+    def submitted() -> Iterator[Future[R]]:
         try:
             for item in items:
-                room.acquire()
-                if stopped.is_set():
-                    return
-                futures.put(pool.submit(unless_stopped, item))
-        except BaseException as error:  # The reader raises it, after the results before it.
+                yield pool.submit(unless_stopped, item)
+        except Exception as error:  # It is raised after the results before it.
             failed: Future[R] = Future()
             failed.set_exception(error)
-            futures.put(failed)
-        futures.put(None)
+            yield failed
+
+    try:
+        for future in (_read_by_thread if background else _read_ahead)(submitted(), ahead):
+            yield future.result()
+    finally:
+        stopped.set()
+
+
+def _read_ahead(futures: Iterator[Future[R]], ahead: int) -> Iterator[Future[R]]:
+    waiting: deque[Future[R]] = deque()
+    for future in futures:
+        waiting.append(future)
+        while waiting and (len(waiting) >= ahead or waiting[0].done()):
+            yield waiting.popleft()
+    yield from waiting
+
+
+def _read_by_thread(futures: Iterator[Future[R]], ahead: int) -> Iterator[Future[R]]:
+    waiting: queue.SimpleQueue[Future[R] | None] = queue.SimpleQueue()
+    room, stopped = threading.Semaphore(ahead), threading.Event()
+
+    def feed() -> None:
+        try:
+            while room.acquire() and not stopped.is_set() and (future := next(futures, None)):
+                waiting.put(future)
+        finally:
+            waiting.put(None)
 
     threading.Thread(target=feed, daemon=True).start()
     try:
-        while future := futures.get():
-            yield future.result()
+        while future := waiting.get():
+            yield future
             room.release()
     finally:
         stopped.set()

@@ -16,6 +16,7 @@ from mmsid.config_index import config_path
 from mmsid.engine.attention import stored_attention
 from mmsid.engine.checkpoint import Checkpoint
 from mmsid.errors import InputError, require
+from mmsid.io.face_crops import Settings
 from mmsid.registry import MODELS
 from mmsid.scoring.card import Card, Thresholds, steps_of
 
@@ -69,7 +70,8 @@ def _card(checkpoint: Checkpoint, config: Mapping[str, Any]) -> Card:
     task = "faces" if dataset["type"] == "mmsid.FaceVideoDataset" else "images"
     card = Card(task, steps_of(dataset["pipeline"]))
     if faces := checkpoint.meta.get("preprocessing", {}).get("faces"):
-        card = card._replace(face_margin=float(faces["margin"]))
+        cut = Settings(int(faces["size"]), float(faces["margin"])).checked()
+        card = card._replace(face_size=cut.size, face_margin=cut.margin)
     if calibration := checkpoint.meta.get("calibration"):
         fake_above, real_up_to = (calibration[name] for name in Thresholds._fields)
         real_up_to = None if real_up_to is None else float(real_up_to)
@@ -77,7 +79,7 @@ def _card(checkpoint: Checkpoint, config: Mapping[str, Any]) -> Card:
             math.isfinite(fake_above) and (real_up_to is None or real_up_to <= fake_above),
             "its thresholds cross or are not finite. Calibrate the original again",
         )
-        return card._replace(thresholds=Thresholds(float(fake_above), real_up_to))
+        return card._replace(thresholds=Thresholds(float(fake_above), real_up_to), calibrated=True)
     if task == "images" and not checkpoint.meta:
         # The authors' weights give a compressed fake the score of a real image.
         return card._replace(thresholds=Thresholds(real_up_to=None))

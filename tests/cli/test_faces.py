@@ -171,6 +171,7 @@ def test_another_video_of_the_same_name_does_not_replace_the_first(capsys):
         ("in", "mine/manifest.csv", [], "not a folder"),
         ("in", "out", ["--frames", "0"], "--frames"),
         ("in", "out", ["--size", "0"], "--size"),
+        ("in", "out", ["--margin", "15"], "--margin must"),
         ("in", "out", ["--workers", "0"], "--workers"),
         ("in", "out", ["--min-score", "nan"], "--min-score"),
         ("in", "out", ["--detector", "Nope"], "neither YuNet nor RetinaFace"),

@@ -115,6 +115,42 @@ def test_resuming_refuses_another_model_or_setting(detect, uploads, authors_safe
     assert json.loads(out.read_text())["model"].endswith("+threshold=0.9")
 
 
+def test_a_file_that_is_reached_in_several_ways_has_one_row(detect, tmp_path, monkeypatch):
+    files = [trees.image(tmp_path / "up/sub" / name) for name in ("a.png", "b.png")]
+    (tmp_path / "link").symlink_to("up")
+    monkeypatch.chdir(tmp_path)
+    detect(files[0], "up", files[1], "--out", "r.csv")
+    assert detect("link", "--out", "r.csv", "--resume") == 0
+    assert [row["path"] for row in runs.rows("r.csv")] == [*map(str, files)]
+
+
+@pytest.mark.parametrize(("start", "later"), [(".", "up"), ("up", "."), ("up/sub", "up")])
+def test_resuming_from_another_folder_doubles_nothing(detect, tmp_path, monkeypatch, start, later):
+    folder, out = trees.image(tmp_path / "up/sub/a.png").parent, tmp_path / "r.csv"
+    for place, status in ((start, 0), (later, 2)):
+        monkeypatch.chdir(tmp_path / place)
+        assert detect(os.path.relpath(folder), "--out", out, "--resume") == status
+        assert len(runs.rows(out)) == 1
+
+
+@pytest.mark.parametrize("names", [[], ["sub", "sub/x.webp"]])
+def test_a_piped_list_may_be_empty_or_name_folders(detect, uploads, tmp_path, monkeypatch, names):
+    (tmp_path / "list").write_text("".join(f"{uploads / name}\n" for name in names))
+    with open(tmp_path / "list") as lines:
+        monkeypatch.setattr(sys, "stdin", lines)
+        assert detect("-", "--out", tmp_path / "r.csv") == 0
+    assert len(runs.rows(tmp_path / "r.csv")) == len(names[1:])
+
+
+def test_a_semicolon_is_quoted_and_a_byte_order_mark_resumes(detect, tmp_path):
+    path, out = trees.image(tmp_path / "x;=1+1;y.png"), tmp_path / "r.csv"
+    detect(path, "--out", out)
+    assert f'\n"{path}",' in out.read_text()
+    out.write_bytes(marked := b"\xef\xbb\xbf" + out.read_bytes())
+    assert detect(path, "--out", out, "--resume") == 0
+    assert out.read_bytes() == marked
+
+
 def test_one_file_has_one_writer(tmp_path):
     with open_rows(tmp_path / "a.csv"), pytest.raises(InputError, match="Another run"):
         open_rows(tmp_path / "a.csv").__enter__()
@@ -128,12 +164,10 @@ def test_nothing_to_score_is_a_wrong_call_that_writes_nothing(detect, tmp_path):
 
 def test_heat_maps_keep_equal_names_apart_and_are_not_scored_again(detect, tmp_path):
     trees.folders(tmp_path, "a", "b")
-    for _ in range(2):
-        detect(
-            tmp_path, "--heatmaps", tmp_path / "maps", "--out", tmp_path / "r.csv", "--overwrite"
-        )
+    for _ in range(2):  # The folder holds an input too.
+        detect(tmp_path, "--heatmaps", tmp_path / "a", "--out", tmp_path / "r.csv", "--overwrite")
     drawn = [row["heatmap"] for row in runs.rows(tmp_path / "r.csv")]
-    assert sorted(drawn) == sorted(map(str, (tmp_path / "maps").iterdir()))
+    assert sorted(drawn) == sorted(map(str, (tmp_path / "a").glob("*.heatmap.png")))
     assert len(drawn) == 2
 
 

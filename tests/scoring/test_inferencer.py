@@ -1,5 +1,8 @@
 import io
+import multiprocessing
 import struct
+import sys
+import threading
 import zlib
 
 import numpy as np
@@ -8,7 +11,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageSequence, PngImagePlugin
 
 import mmsid
 from mmsid import InputError, SIDInferencer, apis
@@ -64,6 +67,57 @@ def test_a_file_of_any_kind_scores_as_its_pixels_and_shows_its_container(
     [row] = safe(file.getvalue())
     expected = reference_logit(np.array(Image.open(file).convert("RGB")))
     assert (row["container"], row["logit"]) == (container, pytest.approx(expected, abs=1e-4))
+
+
+def test_a_generator_may_reuse_or_close_what_it_has_yielded(safe, photo):
+    frames = [photo() // dimming for dimming in (1, 2, 4)]
+    expected = [row["logit"] for row in safe(frames)]
+    assert len(set(expected)) == len(frames)
+    caller = threading.get_ident()
+
+    def reused():
+        buffer = np.empty_like(frames[0])
+        for buffer[:] in frames:
+            assert threading.get_ident() == caller  # As a database cursor demands.
+            yield buffer
+
+    def closed():
+        for frame in frames:
+            with Image.open(io.BytesIO(encoded(frame, "PNG"))) as image:
+                yield image
+
+    more = {"save_all": True, "append_images": [*map(Image.fromarray, frames[1:])]}
+    animation = Image.open(io.BytesIO(encoded(frames[0], "WEBP", lossless=True, **more)))
+    for source in (reused(), closed(), ImageSequence.Iterator(animation)):
+        assert [row["logit"] for row in safe(source)] == expected
+
+
+def test_a_binary_file_is_one_input(safe, photo):
+    content = encoded(photo(), "PNG")
+    assert safe(io.BytesIO(content)) == safe([io.BytesIO(content)]) == safe(content)
+    with pytest.raises(InputError, match="not StringIO"):
+        safe(io.StringIO("a.png"))
+
+
+def test_a_png_may_hold_a_generators_long_workflow(safe, photo):
+    (text := PngImagePlugin.PngInfo()).add_text("workflow", "x" * 2_000_000, zip=True)
+    assert safe(encoded(photo(), "PNG", pnginfo=text)) == safe(encoded(photo(), "PNG"))
+
+
+def test_a_rotated_tiff_object_scores_alike_twice(safe, photo):
+    image = Image.open(io.BytesIO(encoded(photo(256, 300), "TIFF", tiffinfo={274: 6})))
+    assert safe(image) == safe(image)
+
+
+def test_a_forked_child_can_score_after_its_parent(authors_safe, photo):
+    inferencer = SIDInferencer(authors_safe, device="cpu")
+    rows = inferencer([photo()] * 4)
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: sys.exit(inferencer([photo()] * 4) != rows), daemon=True
+    )
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
 
 
 @pytest.mark.parametrize("quality", [1, 30, 49, 75, 96, 100])
