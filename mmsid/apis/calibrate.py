@@ -126,7 +126,13 @@ def _list(
         listed = listing.video_cases(data, Request(split, compression), Settings().frames, True)
     else:
         listed = listing.image_cases(data, split)
-    require(not (fault := scorer.margin_fault(listed)), fault)
+    fault = scorer.crop_fault(listed, ("margin", "size", "frames"))
+    require(not fault, f"{fault} The bounds would not hold. Extract them again.")
+    if None in listed.made or scorer.crop_fault(listed, ("detector", "min_score")):
+        say(
+            "Some crops are from another face detector or program than detect's. "
+            "The bounds hold only for crops that are made alike."
+        )
     for note in listed.notes:
         say(note)
     if (named := split_named(Path(os.path.abspath(data)).name)) in ("train", "test"):

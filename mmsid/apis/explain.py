@@ -166,14 +166,14 @@ class _Job:
         return entry | {"figure": self._draw([path], lines, rows)}
 
     def data_set(self, path: str, samples: Mapping[str, Sample]) -> Entry:
-        means = {kind: self._average(sample.paths) for kind, sample in samples.items()}
+        means = {kind: self._average(sample) for kind, sample in samples.items()}
         counts = {
             kind: {
                 "listed": listed,
                 "used": means[kind].count,
                 "broken": len(paths) - means[kind].count,
             }
-            for kind, (paths, listed) in samples.items()
+            for kind, (paths, listed, _) in samples.items()
         }
         entry: Entry = {"path": path, "classes": counts, "figure": None}
         if classes := {kind: each for kind, each in means.items() if each.count}:
@@ -191,16 +191,16 @@ class _Job:
         figure = self._draw([first, second], lines, [averages.overlap_panels(a, b)])
         return {"paths": [first, second], "overlap": share, "figure": figure}
 
-    def _average(self, paths: Iterable[str]) -> Means:
+    def _average(self, sample: Sample) -> Means:
         means = Means()
-        for source, look in filter(None, map(self._read, paths)):
+        for source, look in filter(None, (self._read(p, sample.aligned) for p in sample.paths)):
             seen = {"pixels": look.pixels, "grad_cam": look.grad_cam} if look else {}
             means.add(spectrum=power_spectrum(luma(_middle(source)), _SIDE), **seen)
         return means
 
-    def _read(self, path: str) -> tuple[np.ndarray, Look | None] | None:
+    def _read(self, path: str, aligned: bool = False) -> tuple[np.ndarray, Look | None] | None:
         try:
-            look = self._attender(path) if self._attender else None
+            look = self._attender(path, aligned) if self._attender else None
             return (look.source if look else read_still(path)), look
         except ImageError as error:
             self.broken.append({"path": path, "error": error.reason})

@@ -32,7 +32,7 @@ def export(model: str | Path, out: str | Path, overwrite: bool = False) -> Expor
             "FAC cannot be exported, since it trains on each video: the graph is the model "
             "without adaptation. It takes aligned face crops, as `mmsid faces` makes them."
         )
-    if restored.card.calibrated and restored.attention:
+    if restored.card.temperature and restored.attention:
         notes.append(
             "Its thresholds were fitted with FAC. Calibrate with --no-adapt for the graph."
         )

@@ -93,7 +93,7 @@ class SIDInferencer:
         if self.thresholds.real_up_to is None:
             say(
                 "This model says fake or unsure, never real. To get real, run `mmsid calibrate` "
-                "on real and fake images of your own, or pass --threshold."
+                "on reals and fakes of your own, or pass --threshold."
             )
         self._score: ImageScorer | FaceScorer
         if self.card.task == "faces":
@@ -111,7 +111,7 @@ class SIDInferencer:
         # By process, since a forked child has none of its parent's threads.
         self._pool = cache(lambda process: ThreadPoolExecutor(workers, initializer=start_thread))
         unadapted = not adapt and loaded.restored and loaded.restored.attention
-        if self.card.calibrated and not given and (precision != "fp32" or grid != 1 or unadapted):
+        if self.card.temperature and not given and (precision != "fp32" or grid != 1 or unadapted):
             say("The calibrated rates were not fitted for bf16, --grid or this --no-adapt.")
         settings = {
             precision: precision != "fp32",

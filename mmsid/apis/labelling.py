@@ -1,11 +1,13 @@
 """Give predictions the labels and subsets of the data that was scored."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from mmsid.errors import InputError, require, some
-from mmsid.io.labels import REAL, SHARED, label_named
+from mmsid.io.images import EXTENSIONS
+from mmsid.io.inputs import VIDEO_EXTENSIONS
 from mmsid.io.manifest import read_manifest
 from mmsid.io.predictions import Prediction
 
@@ -20,19 +22,17 @@ def label_rows(rows: Sequence[Prediction], data: str | Path) -> tuple[list[Predi
 
     Args:
         rows: Predictions with paths.
-        data: A folder as ``SIDDataset`` reads it, a folder of videos, the face crops of video
-            benchmarks, or a manifest.
+        data: A folder as ``SIDDataset`` reads it, the same with videos, face crops as
+            ``FaceVideoDataset`` reads them, or a manifest.
     """
     data = Path(data).expanduser()
     require(data.exists(), f"{data} does not exist. Point --labels at the data that was scored.")
     base = data if data.is_dir() else data.parent
     if not data.is_dir():
         splits = _manifest_splits(data)
-    elif all(row.video for row in rows):
-        suffixes = {Path(row.path or row.video).suffix for row in rows}
-        splits = [_video_folders(data, suffixes) or _video_benchmarks(data)]
     else:
-        splits = _image_splits(data)
+        is_video = {bool(row.video) or row.path.lower().endswith(VIDEO_EXTENSIONS) for row in rows}
+        splits = _folder_splits(data, images=False in is_video, videos=True in is_video)
     truth = {name: known for split in splits for name, known in split.items()}
 
     start = os.path.join(os.path.abspath(base), "")
@@ -40,7 +40,8 @@ def label_rows(rows: Sequence[Prediction], data: str | Path) -> tuple[list[Predi
     unknown: dict[str, None] = {}
     labelled = []
     for row in rows:
-        endings = (ending for path in (row.path, row.video) for ending in _endings(path, start))
+        crops = os.path.dirname(row.path) if row.video not in ("", row.path) else ""
+        endings = (end for path in (row.path, crops, row.video) for end in _endings(path, start))
         name = next((ending for ending in endings if ending in truth), None)
         if name is None:
             unknown[row.video or row.path] = None
@@ -79,42 +80,34 @@ def _manifest_splits(manifest: Path) -> list[Truth]:
     return list(splits.values())
 
 
-def _image_splits(root: Path) -> list[Truth]:
+def _folder_splits(root: Path, images: bool, videos: bool) -> list[Truth]:
+    """By the datasets' own rules. A folder of face crops is named as its video file was."""
     from mmsid.datasets.file_list import FileList  # This package imports torch.
+    from mmsid.datasets.folders import list_tree
     from mmsid.datasets.listing import list_images
+    from mmsid.datasets.videos.layouts import Request
+    from mmsid.datasets.videos.listing import find_video_benchmarks, list_videos
+    from mmsid.datasets.walk import read_folder
+
+    def listed(split: str) -> Iterable[tuple[str, int, str]]:
+        if not videos:
+            groups = list_images(str(root), "", split, None).groups
+        elif find_video_benchmarks(root):
+            groups = []
+        else:
+            read = partial(read_folder, extensions=VIDEO_EXTENSIONS + EXTENSIONS * images)
+            groups = list_tree(root, split, (), read, "file").groups
+        if not groups:
+            entries, _ = list_videos(str(root), Request(split), None)
+            return [(entry.folder, entry.label, entry.subset) for entry in entries]
+        return [(file["img_path"], file["gt_label"], file["subset"]) for file in FileList(groups)]
 
     splits, failures = [], []
     for split in ("train", "val", "test"):
         try:
-            files = FileList(list_images(str(root), "", split, None).groups)
+            splits.append({os.path.relpath(path, root): (y, s) for path, y, s in listed(split)})
         except InputError as error:
             failures.append(error)
-            continue
-        splits.append(
-            {os.path.relpath(f["img_path"], root): (f["gt_label"], f["subset"]) for f in files}
-        )
     if not splits:
         raise failures[-1]
     return splits
-
-
-def _video_folders(root: Path, suffixes: set[str]) -> Truth:
-    """Label files by a folder named real or fake. The folder below fake names the method."""
-    truth = {}
-    for path in (path for path in root.rglob("*") if path.suffix in suffixes):
-        parts = path.relative_to(root).parts
-        for depth, folder in enumerate(parts[:-1]):
-            if (label := label_named(folder)) is not None and path.is_file():
-                method = "".join(parts[depth + 1 : -1][:1])
-                truth["/".join(parts)] = label, SHARED if label == REAL else method
-                break
-    return truth
-
-
-def _video_benchmarks(root: Path) -> Truth:
-    """The test videos among face crops. Their folders are named as the video files were."""
-    from mmsid.datasets.videos.layouts import Request  # This package imports torch.
-    from mmsid.datasets.videos.listing import list_videos
-
-    entries, _ = list_videos(str(root), Request("test"), None)
-    return {os.path.relpath(entry.folder, root): (entry.label, entry.subset) for entry in entries}

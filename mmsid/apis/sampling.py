@@ -9,8 +9,8 @@ import numpy as np
 
 from mmsid.datasets.file_list import FileList, Files, Group, pack, spread
 from mmsid.datasets.videos.folders import EXTRACT_FIRST
-from mmsid.datasets.videos.layouts import LAYOUTS, Request, layout_named
-from mmsid.datasets.videos.listing import Entry, list_videos
+from mmsid.datasets.videos.layouts import Request
+from mmsid.datasets.videos.listing import Entry, find_video_benchmarks, list_videos
 from mmsid.datasets.videos.video import read_video
 from mmsid.errors import InputError, require, some
 from mmsid.evaluation.audit.splits import list_splits
@@ -25,10 +25,11 @@ Say = Callable[[str], None]
 
 
 class Sample(NamedTuple):
-    """The chosen files of one class, and how many it has in all."""
+    """The chosen files of one class, how many it has, and whether they are a benchmark's crops."""
 
     paths: list[str]
     listed: int
+    aligned: bool
 
 
 def is_data_set(path: str) -> bool:
@@ -38,32 +39,24 @@ def is_data_set(path: str) -> bool:
 
 def sample_classes(data: str, split: str | None, limit: int, say: Say) -> dict[str, Sample]:
     """Up to ``limit`` files of each class that is there, from one split or from all of them."""
-    if os.path.isdir(data) and any(layout.fits(Path(data)) for layout in LAYOUTS):
-        groups = _benchmark_crops(data, split, say)
-    else:
-        groups = _images(data, split, say)
+    aligned = os.path.isdir(data) and bool(find_video_benchmarks(Path(data)))
+    groups = (_benchmark_crops if aligned else _images)(data, split, say)
     samples = {}
     for label, kind in enumerate(_KINDS):
         if files := FileList(group for group in groups if group.label == label):
             chosen = [files[int(place)]["img_path"] for place in spread(len(files), limit)]
-            samples[kind] = Sample(chosen, len(files))
-    advice = EXTRACT_FIRST.replace("point --data-root at", "explain")
-    require(samples, f"{data} holds no images. Does it hold videos? {advice}")
+            samples[kind] = Sample(chosen, len(files), aligned)
+    require(samples, f"{data} holds no images. Does it hold videos? {EXTRACT_FIRST}")
     return samples
 
 
 def _benchmark_crops(data: str, split: str | None, say: Say) -> list[Files]:
     """The main face of each video of a published benchmark."""
-    # FF++ and DFD share one tree, so a folder's name says which of them is meant.
-    layout = layout_named(os.path.basename(os.path.abspath(data)))
-    wanted = {layout.names[0]: None} if layout and layout.fits(Path(data)) else None
     entries: dict[str, Entry] = {}
     failures = []
     for name in [split] if split else SPLITS:
         try:
-            entries |= {
-                entry.folder: entry for entry in list_videos(data, Request(name), wanted)[0]
-            }
+            entries |= {entry.folder: entry for entry in list_videos(data, Request(name), None)[0]}
         except InputError as error:  # Most benchmarks lack some split.
             failures.append(error)
     if not entries:

@@ -70,7 +70,7 @@ def stress(
     else:
         listed = image_cases(data, "test")
     cases = listed.cases if limit is None else at_most(listed.cases, limit)
-    notes = [note for note in (*listed.notes, scorer.margin_fault(listed)) if note]
+    notes = [note for note in (*listed.notes, scorer.crop_fault(listed)) if note]
     if len(cases) < len(listed.cases):
         notes.append(f"This is a sample of {len(cases):,} of {len(listed.cases):,} {scorer.unit}.")
     _require_both(class_counts(cases), f"{scorer.unit} in {data}")

@@ -31,6 +31,9 @@ def run(args: argparse.Namespace) -> int:
 def _lines(result: Mapping[str, Any]) -> Iterator[str]:
     from mmsid.io.predictions import sigmoid
 
+    def at(name: str) -> str:
+        return f"a logit of {result[name]:.4g} (score {sigmoid(result[name]):.4g})"
+
     unit, verdicts = result["unit"], result["verdicts"]
     rows = [("Called", *verdicts["real"])]
     for name, counts in verdicts.items():
@@ -42,10 +45,9 @@ def _lines(result: Mapping[str, Any]) -> Iterator[str]:
     if result["adaptation"]:
         yield f"Adaptation: {result['adaptation']}."
     yield f"On {unit} like these, each with {100 * result['confidence']:g}% confidence:"
-    score = sigmoid(result["fake_above"])
-    yield f"  fake is a score over {score:.4g}, which at most {100 * result['fpr']:g}% of reals get"
+    yield f"  fake is over {at('fake_above')}, as at most {100 * result['fpr']:g}% of reals are"
     if result["real_up_to"] is None:
         yield "  everything else is unsure: it takes fakes to bound the misses of real"
     else:
-        score, share = sigmoid(result["real_up_to"]), 100 * result["miss"]
-        yield f"  real is a score up to {score:.4g}, which at most {share:g}% of fakes get"
+        share = 100 * result["miss"]
+        yield f"  real is up to {at('real_up_to')}, as at most {share:g}% of fakes are"

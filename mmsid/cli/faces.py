@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mmsid.cli.console import say
+
 if TYPE_CHECKING:
     from mmsid.faces.folder import Summary
 
@@ -58,6 +60,8 @@ def _report(summary: "Summary", manifest: Path) -> None:
         print(f"mmsid: no crops for {video!r}: {reason}", file=sys.stderr)
     if (more := len(summary.failed) - _MOST_FAILURES_SHOWN) > 0:
         print(f"mmsid: no crops for {more} more, which the manifest lists", file=sys.stderr)
+    if summary.other_videos:
+        say(f"{manifest.parent} also holds {summary.other_videos} videos that are not inputs now.")
     print(
         f"Inputs: {summary.videos} ({len(summary.failed)} failed, {summary.resumed} done earlier, "
         f"{summary.other_files} files of other kinds passed over)\n"

@@ -14,6 +14,7 @@ from mmsid.datasets.videos.layouts import LAYOUTS, Request, layout_named
 from mmsid.datasets.videos.listing import list_videos
 from mmsid.datasets.videos.video import read_video
 from mmsid.datasets.walk import read_folder, walk
+from mmsid.io.face_crops import Settings
 from mmsid.io.labels import FAKE, REAL
 from mmsid.io.predictions import Prediction
 
@@ -22,11 +23,11 @@ Case = list[Prediction]
 
 
 class Cases(NamedTuple):
-    """The cases, what the user should hear of them, and the margins of face crops where known."""
+    """The cases, what the user should hear of them, and each way in which crops were made."""
 
     cases: list[Case]
     notes: list[str]
-    margins: frozenset[float] = frozenset()
+    made: frozenset[Settings | None] = frozenset()
 
 
 def image_cases(data: str, split: str) -> Cases:
@@ -40,14 +41,14 @@ def image_cases(data: str, split: str) -> Cases:
 def video_cases(data: str, request: Request, frames: int, all_faces: bool = False) -> Cases:
     """What ``FaceVideoDataset`` lists for a test, or with ``all_faces`` every face of any video."""
     entries, listing = list_videos(data, request, None)
-    cases, margins = [], set()
+    cases, made = [], set()
     for entry in entries:
         video = read_video(entry, frames, all_faces or entry.bystanders, with_points=False)
         rows = [_row(video.item(number)) for number in range(len(video.names))]
         cases.append(rows or [_row(video.about())._replace(error=video.error)])
-        if video.cut:
-            margins.add(video.cut[1])
-    return Cases(cases, listing.warnings, frozenset(margins))
+        if not video.error:
+            made.add(video.settings)
+    return Cases(cases, listing.warnings, frozenset(made))
 
 
 def validation_split(data: str, videos: bool) -> str:

@@ -18,7 +18,7 @@ def list_images(
     """List at least one image. The arguments are those of ``SIDDataset``."""
     require(data_root or ann_file, "Say where the images are, with --data-root or data_root.")
     root = Path(data_root).expanduser()
-    require(os.path.exists(root), f"{root} does not exist. Point --data-root at your images.")
+    require(os.path.exists(root), f"{root} does not exist. Name the folder of your images.")
     if root.is_dir() and not ann_file:
         if benchmarks:
             return _list_wanted(root, split, benchmarks)

@@ -1,7 +1,7 @@
 """Find the folders of images that belong to one split, without entering the other splits."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,6 @@ from mmsid.io.images import EXTENSIONS
 from mmsid.io.inputs import SYSTEM_FOLDERS
 from mmsid.io.labels import label_named
 
-_SUFFIXES = tuple(extension.encode() for extension in EXTENSIONS)
 _SYSTEM_FOLDERS = {name.encode() for name in SYSTEM_FOLDERS}
 
 
@@ -44,8 +43,9 @@ class Folder(NamedTuple):
     also_test: bool
 
 
-def read_folder(path: Path) -> Contents:
+def read_folder(path: Path, extensions: Sequence[str] = EXTENSIONS) -> Contents:
     """List one folder, with no system call for each image."""
+    suffixes = tuple(map(str.encode, extensions))
     images, children, other_files = [], [], 0
     try:
         with os.scandir(os.fsencode(path)) as entries:
@@ -53,7 +53,7 @@ def read_folder(path: Path) -> Contents:
                 name = entry.name
                 if name.startswith(b".") or name in _SYSTEM_FOLDERS:
                     continue
-                if name.lower().endswith(_SUFFIXES) and not entry.is_dir(follow_symlinks=False):
+                if name.lower().endswith(suffixes) and not entry.is_dir(follow_symlinks=False):
                     images.append(name)
                 elif os.path.isdir(entry):
                     children.append(os.fsdecode(name))

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -38,6 +40,19 @@ def describe(model: nn.Module, cfg: Config, faces: dict[str, Any] | None = None)
         "classes": list(CLASSES),
         "versions": {"mmsid": mmsid.__version__, **libraries},
     }
+
+
+def stored_temperature(content: Mapping[str, Any]) -> float | None:
+    """What calibration has divided a checkpoint's head by, if it is calibrated."""
+    meta = content.get("meta")
+    if not (isinstance(meta, dict) and meta.get("calibration")):
+        return None
+    temperature = meta["calibration"].get("temperature", 1.0)
+    require(
+        isinstance(temperature, int | float) and 0 < temperature < math.inf,
+        f"The checkpoint has the bad temperature {temperature!r}.",
+    )
+    return temperature
 
 
 @dataclass(frozen=True)

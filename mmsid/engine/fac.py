@@ -44,6 +44,13 @@ class _Step:
     labels: Tensor | None = None
 
 
+@torch.no_grad()
+def _scale_head(model: nn.Module, factor: float) -> None:
+    if factor != 1:
+        for parameter in model.get_submodule("head.fc").parameters():
+            parameter.mul_(factor)
+
+
 class FAC:
     """Adapts a copy of a trained ``ImageClassifier`` to each video, so the original never changes.
 
@@ -61,6 +68,7 @@ class FAC:
         last_layers: Whether to adapt only ``layer`` and what follows it, on cached features.
         chunk_size: How many of a video's frames hold a graph of the whole network at a time.
             One chunk may be as large as a training batch, which needs that memory anyway.
+        temperature: What calibration has divided the head by. Adaptation runs without it.
     """
 
     def __init__(
@@ -70,10 +78,11 @@ class FAC:
         lr: float = 1e-3,
         last_layers: bool = False,
         chunk_size: int = attention.CHUNK_SIZE,
+        temperature: float = 1.0,
     ) -> None:
         attention.find_layer(model, layer)
         self.model, self.layer, self.lr = model, layer, lr
-        self.last_layers, self.chunk_size = last_layers, chunk_size
+        self.last_layers, self.chunk_size, self.temperature = last_layers, chunk_size, temperature
         self._steps: list[_Step] = []
 
     @classmethod
@@ -106,7 +115,9 @@ class FAC:
         with attention.full_precision(self.model), seeded(0, device):  # Dropout repeats.
             twin = attention.private_copy(self.model)
             video = self._prepare(twin, frames)
+            _scale_head(twin, self.temperature)
             self._adapt(twin, video)
+            _scale_head(twin, 1 / self.temperature)
         with self._reusing(twin, video):
             yield twin
 

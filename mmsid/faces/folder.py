@@ -16,7 +16,7 @@ from mmsid.faces.build import build_detector, canonical_name
 from mmsid.faces.detection import Detector
 from mmsid.faces.extract import extract_faces
 from mmsid.faces.inputs import list_inputs
-from mmsid.faces.resuming import check_folder, finished, source_bytes
+from mmsid.faces.resuming import check_folder, count_others, finished, source_bytes
 from mmsid.io.atomic import write_atomically
 from mmsid.io.face_crops import Record, Settings, write_manifest, write_video
 
@@ -27,6 +27,7 @@ class Summary:
 
     videos: int
     other_files: int
+    other_videos: int
     done: int = 0
     resumed: int = 0
     crops: int = 0
@@ -73,7 +74,8 @@ def extract_folder(
         detector=canonical_name(settings.detector), weights=getattr(detectors[0], "weights", "")
     )
     check_folder(out, settings)
-    summary, pending = Summary(len(inputs.videos), inputs.other_files), []
+    others = count_others(out, inputs.videos)
+    summary, pending = Summary(len(inputs.videos), inputs.other_files, others), []
     for name, path in inputs.videos.items():
         if record := finished(out / name, path, settings):
             summary.add(name, record)

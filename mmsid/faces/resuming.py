@@ -1,9 +1,10 @@
 """Tell which videos an earlier run finished, and refuse a folder that holds other work."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
-from mmsid.errors import require
+from mmsid.errors import require, some
 from mmsid.io.face_crops import (
     MANIFEST,
     MANIFEST_COLUMNS,
@@ -25,6 +26,25 @@ def check_folder(out: Path, settings: Settings) -> None:
         require(ours, f"{out / MANIFEST} is not a list of face crops. Choose another folder.")
     if first := next(read_records(out), None):
         _check_settings(out, first[1], settings)
+
+
+def count_others(out: Path, videos: Mapping[str, Path]) -> int:
+    """Count the videos in ``out`` that are not among these. One that has only moved is refused.
+
+    It would otherwise stay in its old split, or under its old label, as well as in the new.
+    """
+    others = {
+        (os.path.basename(name), record.source_bytes): name
+        for name, record in read_records(out)
+        if name not in videos
+    }
+    moved = [
+        f"{out / old} (now {name})"
+        for name, path in (videos.items() if others else ())
+        if (old := others.get((os.path.basename(name), source_bytes(path))))
+    ]
+    require(not moved, f"These videos have moved. Delete their old crops: {some(moved, 3)}.")
+    return len(others)
 
 
 def finished(folder: Path, video: Path, settings: Settings) -> Record | None:

@@ -88,12 +88,14 @@ class Attender:
         except InputError as error:
             raise InputError(f"{name} has no Grad-CAM. {error} Leave out --model.") from error
 
-    def __call__(self, path: str) -> Look:
+    def __call__(self, path: str, aligned: bool = False) -> Look:
         """Raises :class:`ImageError` for a file that is broken or lacks the face that is needed."""
         place: dict[str, object] = {}
         if self.card.task == "images":
             source = read_still(path)
-        elif self._aligned or os.path.exists(os.path.join(os.path.dirname(path), RECORD)):
+        elif (
+            aligned or self._aligned or os.path.exists(os.path.join(os.path.dirname(path), RECORD))
+        ):
             source = require_square(read_image(path))
             self._check_margin(Path(path).parent)
         else:

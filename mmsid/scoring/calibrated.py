@@ -1,6 +1,5 @@
 """Write a checkpoint whose head gives calibrated logits, and whose meta holds the thresholds."""
 
-import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,8 +8,7 @@ from mmengine.config import Config
 
 from mmsid.engine import plain_data
 from mmsid.engine.attention import store_attention, stored_attention
-from mmsid.engine.checkpoint import Checkpoint, describe
-from mmsid.errors import require
+from mmsid.engine.checkpoint import Checkpoint, describe, stored_temperature
 from mmsid.scoring.restore import config_of, restore
 
 
@@ -24,11 +22,7 @@ class Original:
     def __init__(self, path: Path) -> None:
         self._checkpoint = checkpoint = Checkpoint.read(path)
         self._meta = checkpoint.meta or describe(restore(path).model, Config(config_of(checkpoint)))
-        self.temperature = (self._meta.get("calibration") or {}).get("temperature", 1.0)
-        require(
-            isinstance(self.temperature, int | float) and 0 < self.temperature < math.inf,
-            f"{path} has the bad temperature {self.temperature!r}.",
-        )
+        self.temperature = stored_temperature(checkpoint.content) or 1.0
 
     def save(self, calibration: Mapping[str, Any], out: Path) -> None:
         """Leave out the optimiser, so that no training resumes from the file."""

@@ -54,6 +54,7 @@ class Card(NamedTuple):
         steps: What takes an image to the network's input.
         face_margin: The margin of the crops that a face model was trained on.
         face_size: Their side.
+        temperature: What its head is divided by, if it is calibrated.
     """
 
     task: str
@@ -61,7 +62,7 @@ class Card(NamedTuple):
     thresholds: Thresholds = Thresholds()
     face_margin: float = MARGIN
     face_size: int = Settings().size
-    calibrated: bool = False
+    temperature: float | None = None
 
     @property
     def size(self) -> tuple[int, int]:

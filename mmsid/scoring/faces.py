@@ -43,7 +43,9 @@ class FaceScorer:
         self.fac = None
         if adapt and restored.attention:
             layer, target = next(iter(restored.attention.items()))
-            self.fac = FAC.paper(restored.model, target, layer=layer)
+            self.fac = FAC.paper(
+                restored.model, target, layer=layer, temperature=self.card.temperature or 1.0
+            )
 
     def __call__(self, sources: Sequence[Source]) -> list[Outcome]:
         return [self._score(source) for source in sources]

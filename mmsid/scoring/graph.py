@@ -104,8 +104,8 @@ def _describe(proto: onnx.ModelProto, card: Card, name: str) -> None:
         {
             "model": name,
             "task": card.task,
-            "fake_threshold": repr(sigmoid(fake_above)),
-            "real_threshold": "none" if real_up_to is None else repr(sigmoid(real_up_to)),
+            "fake_logit_threshold": repr(fake_above),
+            "real_logit_threshold": "none" if real_up_to is None else repr(real_up_to),
             "mmsid_version": mmsid.__version__,
             CARD_KEY: card.to_json(),
         },

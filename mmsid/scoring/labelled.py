@@ -9,7 +9,7 @@ import numpy as np
 
 from mmsid.cores import cores_per_rank
 from mmsid.datasets.cases import Case, Cases
-from mmsid.errors import ImageError, require
+from mmsid.errors import ImageError, require, some
 from mmsid.io.cache import short_hash
 from mmsid.io.images import read_image
 from mmsid.io.predictions import Prediction
@@ -67,15 +67,18 @@ class LabelledScorer:
         self.unit = "videos" if self._faces else "images"
         self.adaptation = "FAC (paper)" if self._faces and self._faces.fac else "none"
 
-    def margin_fault(self, listed: Cases) -> str:
-        """A sentence if some face crops are not cut as ``detect`` cuts them for this model."""
-        others = sorted(listed.margins - {self.card.face_margin})
-        if not others:
+    def crop_fault(self, listed: Cases, names: Sequence[str] = ("margin", "size")) -> str:
+        """A sentence if some face crops differ in these settings from those of ``detect``."""
+        ours = self._faces.settings._asdict() if self._faces else {}
+        faults = {
+            f"--{name.replace('_', '-')} {getattr(made, name)}, not {ours[name]}"
+            for made in filter(None, listed.made)
+            for name in names
+            if getattr(made, name) != ours[name]
+        }
+        if not faults:
             return ""
-        return (
-            f"Some crops have a margin of {others[0]:g}, and this model's is "
-            f"{self.card.face_margin:g}. Extract them again with that margin."
-        )
+        return f"Some crops are not as detect makes them for this model: {some(sorted(faults))}."
 
     def score(
         self,

@@ -14,7 +14,7 @@ from mmsid import models
 from mmsid.compat import skip_broken_multimodal
 from mmsid.config_index import config_path
 from mmsid.engine.attention import stored_attention
-from mmsid.engine.checkpoint import Checkpoint
+from mmsid.engine.checkpoint import Checkpoint, stored_temperature
 from mmsid.errors import InputError, require
 from mmsid.io.face_crops import Settings
 from mmsid.registry import MODELS
@@ -79,7 +79,10 @@ def _card(checkpoint: Checkpoint, config: Mapping[str, Any]) -> Card:
             math.isfinite(fake_above) and (real_up_to is None or real_up_to <= fake_above),
             "its thresholds cross or are not finite. Calibrate the original again",
         )
-        return card._replace(thresholds=Thresholds(float(fake_above), real_up_to), calibrated=True)
+        return card._replace(
+            thresholds=Thresholds(float(fake_above), real_up_to),
+            temperature=stored_temperature(checkpoint.content),
+        )
     if task == "images" and not checkpoint.meta:
         # The authors' weights give a compressed fake the score of a real image.
         return card._replace(thresholds=Thresholds(real_up_to=None))

@@ -42,7 +42,7 @@ def test_a_folder_without_labels_is_one_class_and_says_so(tmp_path):
 def test_a_manifest_is_a_data_set(tmp_path):
     trees.image(tmp_path / "a.png")
     (tmp_path / "list.csv").write_text("path,label\na.png,fake\n")
-    assert sample(tmp_path / "list.csv") == {"fake": ([str(tmp_path / "a.png")], 1)}
+    assert sample(tmp_path / "list.csv") == {"fake": ([str(tmp_path / "a.png")], 1, False)}
 
 
 def test_video_benchmarks_are_labelled_by_their_layouts(tmp_path):

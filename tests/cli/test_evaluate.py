@@ -1,3 +1,4 @@
+import itertools
 import json
 import subprocess
 import sys
@@ -5,9 +6,11 @@ import sys
 import pytest
 
 from mmsid.cli import main
+from mmsid.datasets.videos.layouts import Request
+from mmsid.datasets.videos.listing import list_videos
 from mmsid.io.predictions import Prediction, write_predictions
 from mmsid.io.row_files import open_rows
-from tests import trees
+from tests import trees, video_trees
 from tests.pictures import fill, picture, save
 
 SCORES = "path,label,score\na.png,real,0.1\nb.png,real,0.7\nc.png,fake,0.6\nd.png,fake,0.9\n"
@@ -136,6 +139,25 @@ def test_labels_come_from_the_folders_of_videos(folder):
     (folder / "a.jsonl").write_text("\n".join(lines))
     subsets = measured("a.jsonl", "--labels", "data")["subsets"]
     assert {name: entry["video_auc"] for name, entry in subsets.items()} == {"lips": 0, "swap": 100}
+
+
+@pytest.mark.parametrize("write", [video_trees.raw, video_trees.crops])
+def test_videos_are_labelled_by_the_datasets_rules(folder, write):
+    rows = ["path,score"]
+    for topic, (kind, score) in itertools.product(("nature", "city"), (("real", 0), ("fake", 1))):
+        write(folder / "data" / topic / kind / "a")
+        rows.append(f"data/{topic}/{kind}/a.mp4,{score}")
+    (folder / "a.csv").write_text("\n".join(rows))
+    subsets = measured("a.csv", "--labels", "data")["subsets"]
+    assert {name: entry["acc"] for name, entry in subsets.items()} == {"nature": 100, "city": 100}
+
+
+def test_labels_come_from_several_video_benchmarks(folder):
+    entries, _ = list_videos(str(video_trees.paper(folder / "faces")), Request("test"), None)
+    rows = "".join(f"{each.folder}/0.png,{each.id},{each.label}\n" for each in entries)
+    (folder / "a.csv").write_text(f"path,video,score\n{rows}")
+    benchmarks = measured("a.csv", "--labels", "faces")["benchmarks"]
+    assert [entry["video_acc"] for entry in benchmarks.values()] == [100] * 4
 
 
 def test_two_runs_of_detect_pair_up_whichever_face_decided(folder, capsys):

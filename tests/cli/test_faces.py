@@ -55,6 +55,16 @@ def listed():
     return {row["video"] for row in manifest()}
 
 
+def test_a_moved_video_does_not_stay_in_its_old_class(capsys):
+    faces()
+    Path("in/real/a.MKV").rename("in/fake/a.MKV")
+    assert faces() == 2
+    assert "out/real/a.MKV (now fake/a.MKV)" in capsys.readouterr().err
+    Path("in/fake/a.MKV").unlink()
+    assert faces() == 0
+    assert "also holds 1 videos" in capsys.readouterr().err
+
+
 def test_folders_are_mirrored_with_lossless_crops_and_their_labels(capsys):
     Image.fromarray(videos.scene((20, 20, 40))).save("in/me.jpg")
     labels = ["List_of_testing_videos.txt", "real/metadata.json", "labels.csv", "fake/train.json"]

@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from mmsid import InputError
+from mmsid.datasets.cases import video_cases
 from mmsid.datasets.videos.layouts import Request
 from mmsid.datasets.videos.listing import list_videos
 from tests import video_trees as trees
@@ -207,3 +208,18 @@ def test_only_a_test_may_lack_a_benchmark(tmp_path):
 def test_a_download_must_be_extracted_first(tmp_path, build):
     with pytest.raises(InputError, match="holds video files, not face crops"):
         listed(build(tmp_path, trees.raw))
+
+
+def test_a_shared_trees_name_says_which_benchmark_is_meant(tmp_path):
+    assert counts(trees.paper(tmp_path) / "FaceForensics++") == FFPP
+
+
+def test_a_training_part_of_dfdc_says_so_when_it_is_tested_on(tmp_path):
+    root = trees.dfdc_part(tmp_path / "dfdc_train_part_0")
+    assert "training parts" in list_videos(str(root), Request("test"), None)[1].warnings[0]
+
+
+def test_a_damaged_record_is_its_own_videos_error(tmp_path):
+    (trees.plain(tmp_path) / "test/real/0.mp4/faces.json").write_text("{")
+    cases = video_cases(str(tmp_path), Request("test"), 1).cases
+    assert sorted((case[0].label, bool(case[0].error)) for case in cases) == [(0, True), (1, False)]

@@ -147,6 +147,14 @@ def test_any_chunk_size_is_exact_in_double_precision(small, video, references, c
     torch.testing.assert_close(found, expected, rtol=1e-8, atol=0)
 
 
+def test_a_folded_temperature_only_divides_the_adapted_logits(small, video, references):
+    expected = mean_logits(FAC.released(small, references), video)
+    for parameter in small.head.fc.parameters():
+        parameter.data /= 10
+    found = mean_logits(FAC.released(small, references, temperature=10), video)
+    torch.testing.assert_close(found * 10, expected)
+
+
 def test_a_loss_under_the_flood_level_is_pushed_up(small, video, references):
     small.head.fc.bias.data = torch.tensor([4.0, -4.0]).double()
     easy = [Reference(x, y * 0) for x, y in references]

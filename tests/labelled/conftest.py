@@ -40,6 +40,8 @@ def checkpoint(path, authors_safe, name, size, **entries):
     cfg = load_config(name, cfg_options={"test_dataloader.dataset.pipeline.1.size": size})
     cfg.model = load_config("safe_folder").model
     meta = describe(model, cfg) | {"epoch": 1, "iter": 1}
+    if name == "acmf_folder":
+        meta["preprocessing"]["faces"] = {"size": size, "margin": 0.15}
     torch.save({"meta": meta, "state_dict": model.state_dict(), **entries}, path)
     return path
 

@@ -50,8 +50,9 @@ def test_export_obeys(data, calibrated, tmp_path):
     meta = session.get_modelmeta().custom_metadata_map
     rows = SIDInferencer(calibrated[0], device="cpu")(data / "val")
     pixels = np.stack([Image.open(row["path"]) for row in rows])
-    (scores,) = session.run(["score"], {"images": pixels})
-    sides = [scores > float(meta["fake_threshold"]), scores <= float(meta["real_threshold"])]
+    scores, logits = session.run(["score", "logit"], {"images": pixels})
+    fake, real = (float(meta[f"{name}_logit_threshold"]) for name in ("fake", "real"))
+    sides = [logits > fake, logits <= real]
     verdicts = np.select(sides, ["fake", "real"], "unsure")
     assert verdicts.tolist() == [row["verdict"] for row in rows]
     assert scores == pytest.approx([row["score"] for row in rows], abs=1e-5)
@@ -167,7 +168,8 @@ def test_a_videos_most_suspicious_face_decides(face_model, clips, tmp_path):
     assert [file["error"] for file in result["broken"]] == ["no face was found"]
 
 
-def test_crops_of_another_margin_are_refused(face_model, tmp_path):
-    root = video_trees.plain(tmp_path / "crops", 2, margin=0.77)
-    with pytest.raises(InputError, match=r"margin of 0\.77"):
+@pytest.mark.parametrize(("name", "value"), [("margin", 0.77), ("size", 48), ("frames", 4)])
+def test_crops_that_detect_would_not_make_are_refused(face_model, tmp_path, name, value):
+    root = video_trees.plain(tmp_path / "crops", 2, **{name: value})
+    with pytest.raises(InputError, match=f"--{name} {value}, not"):
         apis.calibrate(face_model, root, tmp_path / "new.pth", **FEW)

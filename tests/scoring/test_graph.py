@@ -37,7 +37,7 @@ def test_the_graph_crops_any_batch_and_size_as_detect_does(session, safe, batch,
 
 def test_the_metadata_has_the_thresholds_and_no_local_path(session, exported, safe):
     metadata = session.get_modelmeta().custom_metadata_map
-    assert (metadata["fake_threshold"], metadata["real_threshold"]) == ("0.5", "none")
+    assert (metadata["fake_logit_threshold"], metadata["real_logit_threshold"]) == ("0.0", "none")
     assert metadata["model"] == safe.name
     assert str(runs.CHECKOUT).encode() not in exported.read_bytes()
     assert sys.prefix.encode() not in exported.read_bytes()

@@ -37,9 +37,13 @@ class ImageTransform(BaseTransform):
         """Return the changed image, and leave ``img`` as it was."""
         raise NotImplementedError
 
-    @cache_randomness
-    def _draw(self) -> tuple[Any, ...] | None:
+    def _random_choice(self) -> Any:
         return self.make_params() if self.prob == 1 or np.random.random() < self.prob else None
+
+    # No subclass may add such a method: MMCV would look for it on every other subclass too.
+    @cache_randomness
+    def _draw(self) -> Any:
+        return self._random_choice()
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         self._check(results)

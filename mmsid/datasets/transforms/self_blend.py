@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from mmcv.transforms.utils import cache_randomness
 
 from mmsid.datasets.transforms.base import ImageTransform
 from mmsid.errors import require
@@ -39,8 +38,7 @@ class SelfBlend(ImageTransform):
         )
         self.background_prob = background_prob
 
-    @cache_randomness
-    def _draw_blend(self) -> tuple[bool, bool, Look, Patch]:
+    def _random_choice(self) -> tuple[bool, bool, Look, Patch]:
         chances = np.random.random(2)
         return chances[0] < self.prob, chances[1] < self.background_prob, _look(), _patch()
 
@@ -48,7 +46,7 @@ class SelfBlend(ImageTransform):
         self._check(results)
         img, label = results["img"], results.get("gt_label", REAL)
         points = _points(results.pop("face_points", None), img)
-        by_chance, on_background, look, patch = self._draw_blend()
+        by_chance, on_background, look, patch = self._draw()
         forge = results.pop("self_blend", by_chance and label == REAL)
         background = restyle(img, look) if on_background else img
         if forge:

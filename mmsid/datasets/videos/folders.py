@@ -10,10 +10,11 @@ from mmsid.datasets.names import split_named
 from mmsid.datasets.walk import Contents, read_folder
 from mmsid.errors import require
 from mmsid.io.face_crops import RECORD
+from mmsid.io.inputs import VIDEO_EXTENSIONS
 from mmsid.io.labels import label_named
 
-_VIDEO_SUFFIX = re.compile(r"\.(mp4|m4v|mov|mkv|webm|avi|wmv|flv|mpe?g)$", re.IGNORECASE)
-EXTRACT_FIRST = "Run `mmsid faces VIDEOS --out FACES` first, and point --data-root at FACES."
+_VIDEO_SUFFIX = re.compile(f"({'|'.join(map(re.escape, VIDEO_EXTENSIONS))})$", re.IGNORECASE)
+EXTRACT_FIRST = "Run `mmsid faces VIDEOS --out FACES` first, and give FACES as the data."
 
 
 def read_videos(folder: Path) -> Contents:

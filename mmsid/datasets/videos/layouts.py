@@ -121,6 +121,8 @@ def _dfdc(root: Path, request: Request) -> Listing:
         alone = "test" if request.split == "val" else request.split
         if next(filter(None, named), "test" if names else alone) != request.split:
             continue
+        if not names and request.split == "test" and "train" in root.absolute().name.lower():
+            listing.warnings.append(f"Testing on {root}, which is one of DFDC's training parts.")
         shelf, labels = Shelf(table.parent), read_dfdc_labels(table)
         for label in (REAL, FAKE):
             stems = (name for name in labels if labels[name] == label)

@@ -38,7 +38,7 @@ def list_videos(
     """List at least one video."""
     require(data_root, "Say where the face crops are, with --data-root or data_root.")
     root, split = Path(data_root).expanduser(), request.split
-    require(os.path.exists(root), f"{root} does not exist. Point --data-root at your face crops.")
+    require(os.path.exists(root), f"{root} does not exist. Name the folder of your face crops.")
     require(root.is_dir(), f"{root} is not a folder of face crops. {EXTRACT_FIRST}")
     entries: list[Entry] = []
 
@@ -50,7 +50,7 @@ def list_videos(
         entries.extend(_entries(listing.groups, top, f"{name}/", bystanders))
         return name, listing
 
-    if found := benchmarks or _find_benchmarks(root):
+    if found := benchmarks or find_video_benchmarks(root):
         listing = join_benchmarks(found, list_one)
         require(
             entries,
@@ -81,8 +81,11 @@ def list_videos(
     return entries, listing
 
 
-def _find_benchmarks(root: Path) -> Benchmarks:
+def find_video_benchmarks(root: Path) -> Benchmarks:
     """The benchmarks that ``root`` is or holds. A tree of the user's own has none."""
+    # FF++ and DFD share one tree, so a folder's name says which of them is meant.
+    if (named := layout_named(os.path.basename(os.path.abspath(root)))) and named.fits(root):
+        return {named.names[0]: None}
     children = read_folder(root).children
     if any(split_named(name) or label_named(name) is not None for name in children):
         return {each.names[0]: None for each in LAYOUTS if each.fits(root)}

@@ -10,7 +10,8 @@ import numpy as np
 from mmsid.datasets.file_list import spread
 from mmsid.datasets.videos.listing import Entry
 from mmsid.datasets.walk import read_folder
-from mmsid.io.face_crops import RECORD, crop_name, read_record
+from mmsid.errors import InputError
+from mmsid.io.face_crops import RECORD, Settings, crop_name, read_record
 
 _OUR_CROP = re.compile(rb"face\d+_\d{6,}\.png")
 
@@ -22,7 +23,7 @@ class Video(NamedTuple):
         names: The crops' files in ``folder``.
         faces: The number of the person in each.
         points: The five points of each, where they are known and wanted.
-        cut: The size and margin of the crops, if ``mmsid faces`` made them.
+        settings: How the crops were made, if ``mmsid faces`` made them.
         self_blend: Whether ``SelfBlend`` is to forge them.
     """
 
@@ -33,9 +34,13 @@ class Video(NamedTuple):
     names: np.ndarray = np.array([], np.bytes_)
     faces: np.ndarray = np.array([], int)
     points: np.ndarray | None = None
-    cut: tuple[int, float] | None = None
+    settings: Settings | None = None
     error: str = ""
     self_blend: bool = False
+
+    @property
+    def cut(self) -> tuple[int, float] | None:
+        return (self.settings.size, self.settings.margin) if self.settings else None
 
     def about(self) -> dict[str, Any]:
         """What a prediction row says of the video as a whole."""
@@ -57,7 +62,10 @@ def read_video(entry: Entry, frames: int, all_faces: bool, with_points: bool) ->
         return video._replace(error="the benchmark lists this video, but its folder is missing")
     if not (folder / RECORD).exists():
         return _read_frames(video, frames)
-    record = read_record(folder)
+    try:
+        record = read_record(folder)
+    except InputError as error:
+        return video._replace(error=str(error).rstrip("."))
     chosen = [
         (number, track[place])
         for number, track in enumerate(record.tracks[: None if all_faces else 1])
@@ -69,7 +77,7 @@ def read_video(entry: Entry, frames: int, all_faces: bool, with_points: bool) ->
         names=np.array([crop_name(number, face.frame) for number, face in chosen], np.bytes_),
         faces=np.array([number for number, _ in chosen]),
         points=np.array([face.points for _, face in chosen], np.float32) if with_points else None,
-        cut=(record.settings.size, record.settings.margin),
+        settings=record.settings,
     )
 
 

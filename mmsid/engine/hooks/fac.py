@@ -7,6 +7,7 @@ from mmengine.runner import Runner
 from torch import Tensor
 
 from mmsid.engine.attention import find_layer, stored_attention
+from mmsid.engine.checkpoint import stored_temperature
 from mmsid.engine.fac import FAC
 from mmsid.engine.hooks.attention import ReferenceAttentionHook
 from mmsid.errors import InputError, require, some
@@ -41,19 +42,23 @@ class FACHook(ReferenceAttentionHook):
         require(lr >= 0, f"FACHook: lr must not be negative, but is {lr}.")
         self.mode, self.lr, self.last_layers = mode, lr, last_layers
         self._stored: dict[str, Tensor] = {}
+        self.temperature = 1.0
         self._fac: FAC
 
     def after_load_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
+        self.temperature = stored_temperature(checkpoint) or 1.0
         if self.mode == "paper":
             self._stored = stored_attention(checkpoint)
 
     def after_train(self, runner: Runner) -> None:
-        self._stored = {}  # They were of the weights that training started from.
+        # They were of the weights that training started from.
+        self._stored, self.temperature = {}, 1.0
 
     def before_test(self, runner: Runner) -> None:
         model = self._model(runner)
         find_layer(model, self.layer)
-        options = {name: vars(self)[name] for name in ("layer", "lr", "last_layers", "chunk_size")}
+        names = ("layer", "lr", "last_layers", "chunk_size", "temperature")
+        options = {name: vars(self)[name] for name in names}
         if self.mode == "paper":
             self._fac = FAC.paper(model, self._stored_map(), self.steps, **options)
         else:
