@@ -1,6 +1,6 @@
 """Time ``mmsid audit`` beside a plain Pillow and NumPy loop that computes the same things.
 
-    python benchmarks/audit.py [DATA] [--files 1000] [--side 512]
+    python -m benchmarks.audit [DATA] [--files 1000] [--side 512]
 
 Without DATA it writes JPEG reals and PNG fakes, tiled from the sample. The loop shares the listing
 and the classifier, takes the same patches for JPEG traces, and compares every pair of fingerprints.
@@ -13,12 +13,12 @@ import time
 from pathlib import Path
 
 import numpy as np
-from common import compare, processor
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 from scipy.fft import dctn
 
 import mmsid
+from benchmarks.common import compare, processor
 from mmsid.apis.audit import audit
 from mmsid.datasets.file_list import FileList
 from mmsid.evaluation.audit.leaks import MAX_DISTANCE, find_copies

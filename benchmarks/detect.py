@@ -23,7 +23,7 @@ from benchmarks.common import compare, in_own_process, processor
 from tests import plain
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-BATCHES = (1, 8, 32)
+BATCHES = (1, 8, 32) if DEVICE == "cuda" else (1, 8)
 CORES = len(os.sched_getaffinity(0))
 KINDS = {  # Width, height, suffix and number of files.
     "256x256 PNG": (256, 256, "png", 200),
@@ -102,7 +102,7 @@ def steady(root: Path, weights: Path) -> None:
         for precision in ("fp32", "bf16")[: 1 + has_bf16()]:
             contenders[f"mmsid, {precision}"] = in_own_process(ours, weights, folder, precision)
         print(f"In steady state on {count} files of {kind}, a file:")
-        compare(contenders, rounds=2, items=count)
+        compare(contenders, rounds=3, items=count)
 
 
 def memory(root: Path, weights: Path) -> None:

@@ -1,6 +1,6 @@
 """Time ``mmsid evaluate`` on a million rows, beside a plain scikit-learn bootstrap.
 
-    python benchmarks/evaluate.py [--rows 1000000]
+    python -m benchmarks.evaluate [--rows 1000000]
 
 The plain bootstrap gives only AUC and AP, for all files pooled. A few of its resamples are timed,
 and scaled to as many as we draw. Times are those of the processor.
@@ -13,9 +13,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from common import processor
 from sklearn.metrics import average_precision_score, roc_auc_score
 
+from benchmarks.common import processor
 from mmsid.apis import evaluate
 from mmsid.evaluation.intervals import RESAMPLES
 from mmsid.evaluation.summary import summarize

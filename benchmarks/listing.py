@@ -1,6 +1,6 @@
 """Time and memory of listing a GenImage-like tree, beside ``os.walk`` into a list of dicts.
 
-    python benchmarks/listing.py [--files 1300000]
+    python -m benchmarks.listing [--files 1300000]
 
 The files are empty, in a temporary folder, and the system's folder cache is warm.
 """
@@ -13,9 +13,9 @@ import tracemalloc
 from collections.abc import Callable, Sized
 from pathlib import Path
 
-from common import processor
 from mmengine.logging import MMLogger
 
+from benchmarks.common import processor
 from mmsid.datasets import SIDDataset
 
 GENERATORS = 4

@@ -1,8 +1,6 @@
 """Fit a run to the machine: its precision, its cores and its ranks."""
 
-import ctypes
 import os
-import platform
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,9 +10,9 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
+from mmsid.allocator import keep_all_freed_memory
 from mmsid.errors import require
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # From glibc's malloc.h.
 _SLURM = {"RANK": "SLURM_PROCID", "WORLD_SIZE": "SLURM_NTASKS", "LOCAL_RANK": "SLURM_LOCALID"}
 
 
@@ -39,15 +37,9 @@ def without_tf32() -> Iterator[None]:
 
 
 def reuse_freed_memory() -> None:
-    """Have glibc keep what this process frees, when tensors live in main memory.
-
-    By default it returns each large tensor to the kernel, and faulting the pages back in at the
-    next step takes longer than the step's arithmetic. The peak grows by about a quarter.
-    """
-    if platform.libc_ver()[0] == "glibc" and not torch.cuda.is_available():
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, -1)
+    """Keep freed memory, when tensors live in main memory."""
+    if not torch.cuda.is_available():
+        keep_all_freed_memory()
 
 
 def check_launch(launcher: str) -> None:

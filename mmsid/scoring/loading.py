@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 import numpy as np
 
 import mmsid
+from mmsid.allocator import keep_some_freed_memory
 from mmsid.errors import InputError
 from mmsid.io.atomic import write_atomically
 from mmsid.io.cache import cache_folder
@@ -59,6 +60,7 @@ def load(
     path: Path, digest: str, device: str, precision: str, say: Callable[[str], None]
 ) -> Loaded:
     """Load a checkpoint whose hash is ``digest``. ``say`` hears of anything slow."""
+    keep_some_freed_memory()
     by_graph = device == "cpu" and precision == "fp32"
     cached = cache_folder() / "graphs" / f"{digest}-{_code_version()}.graph"
     graph = _read(cached) if by_graph else None
