@@ -86,6 +86,9 @@ def main() -> None:
     contenders = {
         "reference": reference,
         "released": scoring(released, video),
+        "released, channels last": scoring(
+            FAC.released(model, references, channels_last=True), video
+        ),
         "released, last layers": scoring(FAC.released(model, references, last_layers=True), video),
         "paper": scoring(FAC.paper(model, stored), video),
         "paper, last layers": scoring(FAC.paper(model, stored, last_layers=True), video),

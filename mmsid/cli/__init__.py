@@ -33,7 +33,9 @@ _NOISE = (
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Its exit status is 0, 1 when some inputs failed, or 2 for a wrong call."""
-    parser = argparse.ArgumentParser(prog="mmsid", description="Detect AI-generated images.")
+    parser = argparse.ArgumentParser(
+        prog="mmsid", description="Detect AI-generated images and face forgeries."
+    )
     parser.add_argument("--version", action="version", version=f"mmsid {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in (

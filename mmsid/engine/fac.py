@@ -69,6 +69,8 @@ class FAC:
         chunk_size: How many of a video's frames hold a graph of the whole network at a time.
             One chunk may be as large as a training batch, which needs that memory anyway.
         temperature: What calibration has divided the head by. Adaptation runs without it.
+        channels_last: Whether the released mode takes faster kernels. The maths is the same, but
+            the steps magnify their other rounding.
     """
 
     def __init__(
@@ -79,20 +81,25 @@ class FAC:
         last_layers: bool = False,
         chunk_size: int = attention.CHUNK_SIZE,
         temperature: float = 1.0,
+        channels_last: bool = False,
     ) -> None:
         attention.find_layer(model, layer)
         self.model, self.layer, self.lr = model, layer, lr
         self.last_layers, self.chunk_size, self.temperature = last_layers, chunk_size, temperature
         self._steps: list[_Step] = []
+        self.channels_last, self._channels_first = channels_last, False
 
     @classmethod
     def released(cls, model: nn.Module, references: Sequence[Reference], **options: Any) -> Self:
         """As the authors' code: a step for each batch, on its mean map and its cross entropy."""
         self = cls(model, **options)
+        self._channels_first = not (self.last_layers or self.channels_last)  # As the authors' is.
         with attention.full_precision(model):
-            twin = attention.private_copy(model)
+            twin = self._twin()
             for frames, labels in references:
-                target = attention.reference_attention(model, frames, self.layer, self.chunk_size)
+                target = attention.reference_attention(
+                    twin, frames.contiguous(), self.layer, self.chunk_size
+                )
                 prepared = self._prepare(twin, frames)
                 self._steps.append(_Step(target, prepared, labels.to(target.device, copy=True)))
         return self
@@ -113,13 +120,19 @@ class FAC:
         require(len(frames), "FAC needs a frame to adapt on.")
         device = next(self.model.parameters()).device
         with attention.full_precision(self.model), seeded(0, device):  # Dropout repeats.
-            twin = attention.private_copy(self.model)
+            twin = self._twin()
             video = self._prepare(twin, frames)
             _scale_head(twin, self.temperature)
             self._adapt(twin, video)
             _scale_head(twin, 1 / self.temperature)
+        if self._channels_first:  # Scoring magnifies nothing.
+            twin.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         with self._reusing(twin, video):
             yield twin
+
+    def _twin(self) -> nn.Module:
+        twin: Any = attention.private_copy(self.model)
+        return twin.to(memory_format=torch.contiguous_format) if self._channels_first else twin
 
     def _adapt(self, twin: nn.Module, video: _Frames) -> None:
         optimizer = torch.optim.AdamW(twin.parameters(), self.lr, _BETAS, fused=True)
@@ -152,7 +165,7 @@ class FAC:
     def _prepare(self, twin: nn.Module, frames: Tensor) -> _Frames:
         inputs = attention.prepare(twin, frames)
         if not self.last_layers:
-            return _Frames(inputs)
+            return _Frames(inputs.contiguous() if self._channels_first else inputs)
         trunk = partial(input_of, *self._cut(twin))
         prepared = _Frames(
             inputs, torch.cat([trunk(part) for part in inputs.split(self.chunk_size)])

@@ -10,11 +10,13 @@ class PointwiseConv(nn.Conv2d):
     """``nn.Conv2d`` with a 1x1 kernel and no bias.
 
     On one CPU thread, PyTorch sends such a kernel on fewer than 16 images to a slower matrix
-    product, unless it is dilated. Dilation changes nothing else about a 1x1 kernel.
+    product, unless it is dilated. Dilation changes only the rounding of a 1x1 kernel.
+    FAC magnifies that, so its released mode's channels-first input takes the stock kernel.
     """
 
     def __init__(self, in_channels: int, out_channels: int) -> None:
         super().__init__(in_channels, out_channels, 1, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        return F.conv2d(x, self.weight, dilation=2 if x.is_cpu and not is_traced() else 1)
+        as_stock = not x.is_cpu or is_traced() or x.is_contiguous()
+        return F.conv2d(x, self.weight, dilation=1 if as_stock else 2)

@@ -140,10 +140,15 @@ def test_xceptions_adapted_logits_equal_the_reference(xception, video, reference
 
 
 @pytest.mark.parametrize("chunk_size", [1, 2, 5, 50])
-def test_any_chunk_size_is_exact_in_double_precision(small, video, references, chunk_size):
+@pytest.mark.parametrize("channels_last", [False, True])
+def test_any_chunk_size_is_exact_in_double_precision(
+    small, video, references, chunk_size, channels_last
+):
     batches = scaled(references, torch.float64)
     expected = plain.adapt_and_score(Flat(small), (video / 255).double(), batches)
-    found = mean_logits(FAC.released(small, references, chunk_size=chunk_size), video)
+    found = mean_logits(
+        FAC.released(small, references, chunk_size=chunk_size, channels_last=channels_last), video
+    )
     torch.testing.assert_close(found, expected, rtol=1e-8, atol=0)
 
 

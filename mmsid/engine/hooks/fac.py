@@ -28,12 +28,18 @@ class FACHook(ReferenceAttentionHook):
             ``'paper'`` is the paper's Algorithm 1, and needs only the checkpoint's map.
         lr: The rate of each video's fresh AdamW.
         last_layers: Whether to adapt only ``layer`` and what follows it, on cached features.
+        channels_last: Whether the released mode takes faster kernels, which round otherwise.
         kwargs: ``layer``, ``steps`` (the paper's T), ``batch_size`` and ``chunk_size``, as in
             :class:`ReferenceAttentionHook`.
     """
 
     def __init__(
-        self, mode: str = "released", lr: float = 1e-3, last_layers: bool = False, **kwargs: Any
+        self,
+        mode: str = "released",
+        lr: float = 1e-3,
+        last_layers: bool = False,
+        channels_last: bool = False,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         require(
@@ -42,7 +48,7 @@ class FACHook(ReferenceAttentionHook):
         require(lr >= 0, f"FACHook: lr must not be negative, but is {lr}.")
         self.mode, self.lr, self.last_layers = mode, lr, last_layers
         self._stored: dict[str, Tensor] = {}
-        self.temperature = 1.0
+        self.channels_last, self.temperature = channels_last, 1.0
         self._fac: FAC
 
     def after_load_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
@@ -57,7 +63,7 @@ class FACHook(ReferenceAttentionHook):
     def before_test(self, runner: Runner) -> None:
         model = self._model(runner)
         find_layer(model, self.layer)
-        names = ("layer", "lr", "last_layers", "chunk_size", "temperature")
+        names = ("layer", "lr", "last_layers", "chunk_size", "temperature", "channels_last")
         options = {name: vars(self)[name] for name in names}
         if self.mode == "paper":
             self._fac = FAC.paper(model, self._stored_map(), self.steps, **options)

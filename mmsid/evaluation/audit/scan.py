@@ -8,6 +8,7 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from mmsid.errors import ImageError
 from mmsid.evaluation.audit import fingerprints
@@ -65,7 +66,8 @@ def scan(
                 result.broken[place] = error.reason
             done[worker] += 1
 
-    with ThreadPoolExecutor(workers) as pool:
+    # Idle BLAS threads would spin on the cores that decoding needs.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(workers) as pool:
         try:
             running, told = {pool.submit(work, worker) for worker in range(workers)}, 0
             while running:

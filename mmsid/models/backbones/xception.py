@@ -60,7 +60,6 @@ class Xception(BaseModule):
             )
 
     def forward(self, x: Tensor) -> tuple[Tensor]:
-        x = x.contiguous(memory_format=torch.channels_last)
         for layer in self.children():
             x = layer(x)
         return (x,)
