@@ -126,7 +126,7 @@ class FAC:
             self._adapt(twin, video)
             _scale_head(twin, 1 / self.temperature)
         if self._channels_first:  # Scoring magnifies nothing.
-            twin.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            twin.to(memory_format=torch.channels_last)
         with self._reusing(twin, video):
             yield twin
 
