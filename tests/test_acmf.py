@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+import torch
 
 from mmsid import InputError, apis
 from mmsid.engine.checkpoint import Checkpoint
@@ -97,7 +98,9 @@ def test_a_video_scores_the_same_alone_under_the_other_label(data, trained, expe
 
 def test_a_video_scores_the_same_on_another_rank(data, trained, expected, tmp_path):
     face_runs.tiny(data, tmp_path).dump(config := tmp_path / "config.py")
-    runs.tool("dist_test.sh", config, trained, 2)
+    # The number of threads decides the rounding, which FAC magnifies.
+    threads = {"OMP_NUM_THREADS": str(torch.get_num_threads()), "OMP_WAIT_POLICY": "passive"}
+    runs.tool("dist_test.sh", config, trained, 2, env=threads)
     found = runs.logits(tmp_path / "predictions.csv")
     assert found == pytest.approx(expected, abs=1e-5)
     unadapted = runs.logits(face_runs.scored(data, trained, tmp_path, face_runs.NO_FAC))

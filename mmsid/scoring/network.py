@@ -45,7 +45,7 @@ class TorchRuntime:
         with blame(f"Cannot use the device {device}"):
             self.device = torch.device(device)
             self.network = Network(model).to(self.device).eval()
-        self.bf16 = precision == "bf16"
+        self.bf16, self._threads = precision == "bf16", torch.get_num_threads()
         require(
             not self.bf16 or has_bf16(self.device.type),
             "This processor has no bfloat16. Leave out --precision bf16.",
@@ -65,7 +65,12 @@ class TorchRuntime:
 
     def start_thread(self) -> None:
         """Each of the caller's threads is one core's work."""
+        torch.get_num_threads()  # A thread's first use would undo the setting.
         torch.set_num_threads(1)
+        # That also set what any new thread starts with. Only another thread can put it back.
+        undo = threading.Thread(target=torch.set_num_threads, args=[self._threads])
+        undo.start()
+        undo.join()
 
     def __call__(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         parts = [self._run(images[i : i + self.batch]) for i in range(0, len(images), self.batch)]

@@ -4,6 +4,7 @@ import struct
 import sys
 import threading
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pillow_heif
@@ -199,6 +200,13 @@ def test_bf16_is_close_and_is_named_in_the_row(safe, authors_safe, photo):
     [row] = SIDInferencer(authors_safe, device="cpu", precision="bf16")(photo())
     assert 0 < abs(row["score"] - safe(photo())[0]["score"]) < 0.02
     assert row["model"] == f"{safe.name}+bf16"
+
+
+@pytest.mark.skipif(not has_bf16("cpu"), reason="the processor has no bf16")
+def test_scoring_leaves_the_callers_new_threads_all_their_cores(authors_safe, photo):
+    SIDInferencer(authors_safe, device="cpu", precision="bf16")(photo())
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(torch.get_num_threads).result() == torch.get_num_threads()
 
 
 @needs_cuda
