@@ -1,7 +1,9 @@
 """The options that ``train`` and ``test`` share. They are MMPretrain's, with ``--data-root``."""
 
 import argparse
+import logging
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -52,4 +54,17 @@ def configured(args: argparse.Namespace) -> Iterator["Config"]:
     cfg.launcher = args.launcher
     yield cfg
     if dist.is_initialized():
+        rank = dist.get_rank()
         dist.destroy_process_group()
+        if rank:
+            _exit_at_once()
+
+
+def _exit_at_once() -> None:
+    """DDP keeps gloo's threads alive, and they can abort a rank while Python shuts down.
+
+    Only the first rank has results to write, so the others need no orderly shutdown.
+    """
+    logging.shutdown()
+    sys.stdout.flush()
+    os._exit(0)
