@@ -1,6 +1,5 @@
 """The checkpoint format, and the layouts of other programs that we read."""
 
-import hashlib
 import json
 import math
 from collections.abc import Mapping
@@ -15,6 +14,7 @@ from torch import Tensor, nn
 import mmsid
 from mmsid.engine import plain_data
 from mmsid.errors import InputError, require, some
+from mmsid.io.cache import short_hash
 from mmsid.io.labels import CLASSES
 
 FORMAT = 1
@@ -95,8 +95,7 @@ class Checkpoint:
     @property
     def name(self) -> str:
         """The file's name and the start of its SHA-256, which tie results to these weights."""
-        with self.path.open("rb") as file:
-            return f"{self.path.name}@{hashlib.file_digest(file, 'sha256').hexdigest()[:12]}"
+        return f"{self.path.name}@{short_hash(self.path)}"
 
     @property
     def is_authors_npr(self) -> bool:

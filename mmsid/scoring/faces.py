@@ -46,6 +46,7 @@ class FaceScorer:
             self.fac = FAC.paper(
                 restored.model, target, layer=layer, temperature=self.card.temperature or 1.0
             )
+        self.adaptation = "FAC (paper)" if self.fac else "none"
 
     def __call__(self, sources: Sequence[Source]) -> list[Outcome]:
         return [self._score(source) for source in sources]
@@ -70,7 +71,7 @@ class FaceScorer:
             "face": face,
             "faces": len(tracks),
             "crops": len(tracks[face]),
-            "adaptation": "FAC (paper)" if self.fac else "none",
+            "adaptation": self.adaptation,
             **places[worst],
         }
         return Outcome(means[face], "", info, details, frames[worst], evidence[worst])

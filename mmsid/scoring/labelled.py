@@ -65,7 +65,7 @@ class LabelledScorer:
             assert isinstance(self._runtime, TorchRuntime)
             self._faces = FaceScorer(restored, self._runtime, None, adapt)
         self.unit = "videos" if self._faces else "images"
-        self.adaptation = "FAC (paper)" if self._faces and self._faces.fac else "none"
+        self.adaptation = self._faces.adaptation if self._faces else "none"
 
     def crop_fault(self, listed: Cases, names: Sequence[str] = ("margin", "size")) -> str:
         """A sentence if some face crops differ in these settings from those of ``detect``."""
