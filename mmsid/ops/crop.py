@@ -44,3 +44,10 @@ def grid_of_crops(img: np.ndarray, size: tuple[int, int], most: int) -> np.ndarr
     )
     cells = [np.array_split(band, columns, 1) for band in np.array_split(img, rows)]
     return np.array([[center_crop(cell, size) for cell in band] for band in cells])
+
+
+def crop_on_grid(img: np.ndarray, most: int) -> np.ndarray:
+    """Cut the middle, up to ``most`` a side, in whole cells of JPEG's 16-pixel grid."""
+    height, width = (min(have, most) // 16 * 16 for have in img.shape[:2])
+    top, left = (img.shape[0] - height) // 32 * 16, (img.shape[1] - width) // 32 * 16
+    return _window(img, top, left, (height, width))
