@@ -13,8 +13,19 @@ if TYPE_CHECKING:
     from mmsid.apis.explain import explain
     from mmsid.apis.runs import test, train
     from mmsid.apis.stress import stress
+    from mmsid.apis.synthesize import synthesize
 
-__all__ = ["calibrate", "demo", "evaluate", "explain", "load_config", "stress", "test", "train"]
+__all__ = [
+    "calibrate",
+    "demo",
+    "evaluate",
+    "explain",
+    "load_config",
+    "stress",
+    "synthesize",
+    "test",
+    "train",
+]
 
 # Every other name is in a module of that name.
 _MODULES = {"load_config": "configs", "test": "runs", "train": "runs"}

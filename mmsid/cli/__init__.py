@@ -18,6 +18,7 @@ from mmsid.cli import (
     faces,
     models,
     stress,
+    synthesize,
     test,
     train,
 )
@@ -28,6 +29,7 @@ from mmsid.cli.failures import report
 _NOISE = (
     "Fail to import ``MultiScaleDeformableAttention|Setting (OMP|MKL)_NUM_THREADS"
     "|`broadcast_buffers` is deprecated|Image size .* exceeds limit"
+    "|The `local_dir_use_symlinks` argument"
 )
 
 
@@ -40,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in (
         *(demo, detect, models, export, train, test, evaluate, faces),
-        *(audit, stress, calibrate, explain),
+        *(audit, stress, calibrate, explain, synthesize),
     ):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
