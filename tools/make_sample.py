@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import skimage.data
-import torch
-from diffusers import AutoencoderKL
 from PIL import Image
 
-AUTOENCODER = "stabilityai/sd-vae-ft-mse"
+from mmsid.apis.synthesize import AUTOENCODER
+from mmsid.models.autoencoders import RoundTrip, load_autoencoder
+
 SIZE = 256
 
 # Split -> scikit-image photograph -> (top, left) of each crop. No photograph is in two splits.
@@ -39,25 +39,18 @@ CROPS = {
 }
 
 
-@torch.inference_mode()
-def round_trip(vae: AutoencoderKL, crop: Image.Image) -> Image.Image:
-    """Encode and decode a crop. A grey one stays grey, so that colour gives no label away."""
-    pixels = torch.from_numpy(np.array(crop.convert("RGB"))).permute(2, 0, 1)[None] / 127.5 - 1
-    decoded = (vae(pixels).sample[0].permute(1, 2, 0) + 1) * 127.5
-    return Image.fromarray(decoded.round().clamp(0, 255).byte().numpy()).convert(crop.mode)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     out = parser.parse_args().out
-    vae = AutoencoderKL.from_pretrained(AUTOENCODER).eval()
+    round_trip = RoundTrip(load_autoencoder(AUTOENCODER), "cpu", "fp32")
     for split, photographs in CROPS.items():
         for name, corners in photographs.items():
             photograph = getattr(skimage.data, name)()
             for top, left in corners:
                 real = Image.fromarray(photograph[top : top + SIZE, left : left + SIZE])
-                pair = {"real": real, f"fake/{Path(AUTOENCODER).name}": round_trip(vae, real)}
+                fake = Image.fromarray(round_trip(np.array(real.convert("RGB"))))
+                pair = {"real": real, f"fake/{Path(AUTOENCODER).name}": fake}
                 for folder, image in pair.items():
                     path = out / split / folder / f"{name}_{top}_{left}.webp"
                     path.parent.mkdir(parents=True, exist_ok=True)
