@@ -8,5 +8,5 @@ configs = [f"mmsid.configs.{name}" for name in find_namespace_packages("configs"
 setup(
     packages=[*code, "mmsid.configs", *configs],
     package_dir={"mmsid": "mmsid", "mmsid.configs": "configs"},
-    package_data={"": ["*.md", "*.webp", "*.html", "py.typed"]},
+    package_data={"": ["*.md", "*.webp", "*.html", "*.safetensors", "py.typed"]},
 )

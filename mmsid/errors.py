@@ -16,6 +16,10 @@ class ImageError(InputError):
         self.reason = reason
 
 
+class DownloadError(InputError):
+    """A backbone that a model borrows cannot be fetched."""
+
+
 def require(condition: object, message: str) -> None:
     """Raise :class:`InputError` with ``message`` unless ``condition`` holds."""
     if not condition:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from mmsid.apis.demo import demo
     from mmsid.apis.evaluate import evaluate
     from mmsid.apis.explain import explain
+    from mmsid.apis.retrain import retrain
     from mmsid.apis.runs import test, train
     from mmsid.apis.stress import stress
     from mmsid.apis.synthesize import synthesize
@@ -21,6 +22,7 @@ __all__ = [
     "evaluate",
     "explain",
     "load_config",
+    "retrain",
     "stress",
     "synthesize",
     "test",

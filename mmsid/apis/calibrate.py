@@ -1,12 +1,9 @@
 """Fit a model's temperature and thresholds to labelled data, and write a new checkpoint."""
 
 import os
-from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from mmsid import __version__
 from mmsid.datasets import cases as listing
@@ -22,7 +19,7 @@ from mmsid.io.labels import CLASSES, FAKE, REAL
 from mmsid.io.writable import check_out
 from mmsid.scoring import zoo
 from mmsid.scoring.calibrated import Original
-from mmsid.scoring.card import UNSURE, Thresholds
+from mmsid.scoring.card import Thresholds
 from mmsid.scoring.labelled import LabelledScorer, Progress
 
 # How far another runtime may move a logit, as `upper_threshold` takes it. FAC's steps magnify it.
@@ -105,7 +102,7 @@ def calibrate(
         "unit": scorer.unit,
         "adaptation": scorer.adaptation if scorer.unit == "videos" else None,
         "verdicts": {
-            CLASSES[label]: _verdicts(thresholds, logits[labels == label] / temperature)
+            CLASSES[label]: thresholds.count(logits[labels == label] / temperature)
             for label in rates
         },
         "model": scorer.name,
@@ -154,8 +151,3 @@ def _require_enough(
     ]
     alone = ", or pass --reals-only" * (counts[REAL] >= needed(rates[REAL], confidence))
     require(not faults, f"{' '.join(faults)} Add {unit}, or allow a higher rate{alone}.")
-
-
-def _verdicts(thresholds: Thresholds, logits: np.ndarray) -> dict[str, int]:
-    counts = Counter(map(thresholds.verdict, logits.tolist()))
-    return {name: counts[name] for name in (CLASSES[FAKE], UNSURE, CLASSES[REAL])}

@@ -37,7 +37,7 @@ def export(model: str | Path, out: str | Path, overwrite: bool = False) -> Expor
             "Its thresholds were fitted with FAC. Calibrate with --no-adapt for the graph."
         )
     if resizes := [step for step in restored.card.steps if step.interpolation]:
-        (height, width), how = resizes[-1]
+        (height, width), how, _ = resizes[-1]
         notes.append(
             f"The graph starts after the resize: give it {width}x{height} (Pillow's {how})."
         )

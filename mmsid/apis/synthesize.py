@@ -72,6 +72,7 @@ def synthesize(
     out: str | os.PathLike[str],
     *,
     autoencoders: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = AUTOENCODER,
+    only: Sequence[Path] | None = None,
     size: int = 256,
     device: str | None = None,
     precision: str = "fp32",
@@ -84,6 +85,7 @@ def synthesize(
         reals: A folder of real images.
         out: The folder for ``real/`` and ``fake/``.
         autoencoders: Names on the Hugging Face hub, or folders. Each real goes through each.
+        only: The files to take, relative to ``reals``, in place of all that it holds.
         size: The most pixels a side of a crop.
         device: ``'cpu'``, ``'cuda'`` or ``'cuda:N'``. By default a GPU where there is one.
         precision: ``'fp32'`` or ``'bf16'``.
@@ -100,8 +102,9 @@ def synthesize(
     makers = _fake_folder_of_each(autoencoders, folder)
     for written in (folder / REALS, *makers.values()):
         require_writable(written)
-    names = _list_reals(root, folder)
-    _require_no_fakes(root, names)
+    names = _list_reals(root, folder) if only is None else only
+    if only is None:
+        _require_no_fakes(root, names)
 
     summary, all_makers = Summary(len(names)), sorted({*makers.values(), *fake_folders(folder)})
     load = cache(partial(_load, device=device, precision=precision, say=say))

@@ -17,6 +17,7 @@ from mmsid.cli import (
     export,
     faces,
     models,
+    retrain,
     stress,
     synthesize,
     test,
@@ -42,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in (
         *(demo, detect, models, export, train, test, evaluate, faces),
-        *(audit, stress, calibrate, explain, synthesize),
+        *(audit, stress, calibrate, explain, synthesize, retrain),
     ):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)

@@ -1,4 +1,4 @@
-"""What ``calibrate`` and ``stress`` share: their model, data and hardware, and what they print."""
+"""What commands on labelled data share: their model, data and hardware, and what they print."""
 
 import argparse
 import sys
@@ -26,10 +26,10 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentG
 
 
 @contextmanager
-def arguments(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
+def arguments(args: argparse.Namespace, title: str = "Scoring") -> Iterator[dict[str, Any]]:
     """Give the options that were set, with a progress bar and a voice on standard error."""
     given = {k: v for k, v in vars(args).items() if v is not None and k not in ("run", "debug")}
-    with progress_bar("Scoring") as progress:
+    with progress_bar(title) as progress:
         yield given | {"progress": progress, "say": say}
 
 

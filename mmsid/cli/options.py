@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mmsid.errors import blame, require
 
@@ -19,14 +19,7 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data-root", metavar="DIR", help="the data's folder, or its CSV manifest")
     parser.add_argument("--work-dir", metavar="DIR", help="where to write (work_dirs/CONFIG)")
     parser.add_argument("--amp", action="store_true", help="run the network in half precision")
-    parser.add_argument(
-        "--cfg-options",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="KEY=VALUE",
-        help="change the config, as in train_cfg.max_epochs=2",
-    )
+    add_cfg_options(parser)
     parser.add_argument(
         "--launcher",
         choices=("none", "pytorch", "slurm"),
@@ -35,21 +28,38 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-@contextmanager
-def configured(args: argparse.Namespace) -> Iterator["Config"]:
-    """Give the config that the arguments describe, and leave the process group after its run."""
-    import torch.distributed as dist
-    from mmengine.config import DictAction
+def add_cfg_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--cfg-options",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change the config, as in train_cfg.max_epochs=2",
+    )
 
-    from mmsid.apis import load_config
+
+def cfg_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The settings of ``--cfg-options``, by dotted name."""
+    from mmengine.config import DictAction
 
     for option in args.cfg_options:
         require("=" in option, f"--cfg-options takes KEY=VALUE, not {option!r}.")
     parsed = argparse.Namespace()
     with blame("Cannot read --cfg-options"):
         DictAction([], "options")(None, parsed, args.cfg_options)
+    return parsed.options
+
+
+@contextmanager
+def configured(args: argparse.Namespace) -> Iterator["Config"]:
+    """Give the config that the arguments describe, and leave the process group after its run."""
+    import torch.distributed as dist
+
+    from mmsid.apis import load_config
+
     cfg = load_config(
-        args.config, data_root=args.data_root, work_dir=args.work_dir, cfg_options=parsed.options
+        args.config, data_root=args.data_root, work_dir=args.work_dir, cfg_options=cfg_options(args)
     )
     cfg.launcher = args.launcher
     yield cfg

@@ -2,7 +2,15 @@
 
 from mmsid.datasets.batching import collate
 from mmsid.datasets.dataset import SIDDataset
+from mmsid.datasets.paired import PairedDataset
 from mmsid.datasets.sampler import BalancedSampler, SIDSampler
 from mmsid.datasets.videos.dataset import FaceVideoDataset
 
-__all__ = ["BalancedSampler", "FaceVideoDataset", "SIDDataset", "SIDSampler", "collate"]
+__all__ = [
+    "BalancedSampler",
+    "FaceVideoDataset",
+    "PairedDataset",
+    "SIDDataset",
+    "SIDSampler",
+    "collate",
+]

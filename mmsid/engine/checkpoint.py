@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,8 @@ from mmengine.config import Config
 from torch import Tensor, nn
 
 import mmsid
-from mmsid.engine import plain_data
-from mmsid.errors import InputError, require, some
+from mmsid.engine import borrowing, plain_data
+from mmsid.errors import DownloadError, InputError, require, some
 from mmsid.io.cache import short_hash
 from mmsid.io.labels import CLASSES
 
@@ -106,11 +106,23 @@ class Checkpoint:
 
     def load_into(self, model: nn.Module) -> None:
         """Load every weight, or raise before loading any."""
+        if "borrows" in self.meta:
+            return self._whole(model).load_into(model)
         if faults := self._misfits(model):
             raise InputError(f"{self.path} does not fit the config's model: {'; '.join(faults)}.")
         if bad := [name for name, value in self.weights.items() if not value.isfinite().all()]:
             raise InputError(f"{self.path} holds values that are not finite, in {some(bad, 3)}.")
         model.load_state_dict(self.weights)
+
+    def _whole(self, model: nn.Module) -> "Checkpoint":
+        meta = dict(self.meta)
+        try:
+            weights = borrowing.fill_in(model, self.weights, meta.pop("borrows"))
+        except DownloadError:
+            raise
+        except (InputError, RuntimeError, ValueError) as error:  # The last two, of a wrong shape.
+            raise InputError(f"Cannot load {self.path}: {str(error).rstrip('.')}.") from error
+        return replace(self, weights=weights, meta=meta)
 
     def _misfits(self, model: nn.Module) -> list[str]:
         have, want = self.weights, model.state_dict()

@@ -1,6 +1,7 @@
-"""Read and write PyTorch files as plain data: tensors, numbers, text and their containers."""
+"""Read and write PyTorch and safetensors files as plain data: tensors, numbers and text."""
 
 import io
+import json
 import pickle
 import re
 import warnings
@@ -8,11 +9,13 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+import safetensors.torch
 import torch
 
 from mmsid.errors import InputError
 from mmsid.io.atomic import write_atomically
 
+SAFETENSORS = ".safetensors"
 # What SAFE's script and MMEngine's own runner pickle beside the weights. We need none of it.
 _IGNORED = (
     "argparse.Namespace",
@@ -39,7 +42,12 @@ class _Ignored:
 
 
 def save(content: dict[str, Any], path: Path) -> None:
-    """Write the whole file or leave the old one."""
+    """Write the whole file or leave the old one. Safetensors hold ``state_dict`` and ``meta``."""
+    if path.suffix.lower() == SAFETENSORS:
+        weights = {name: value.contiguous() for name, value in content["state_dict"].items()}
+        meta = {"meta": json.dumps(content["meta"])}
+        write_atomically(path, safetensors.torch.save(weights, meta))
+        return
     buffer = io.BytesIO()
     torch.save(content, buffer)
     write_atomically(path, buffer.getvalue())
@@ -49,6 +57,8 @@ def load(path: Path) -> Any:
     """Read a file onto the CPU with PyTorch's restricted loader, which runs no code from it."""
     try:
         with path.open("rb") as file:
+            if path.suffix.lower() == SAFETENSORS:
+                return _load_safetensors(file.read())
             _verify_checksums(file)
             stand_ins = [(_Ignored, name) for name in _IGNORED]
             with (
@@ -58,6 +68,13 @@ def load(path: Path) -> Any:
                 return torch.load(file, map_location="cpu", weights_only=True)
     except Exception as error:  # Unpickling a damaged file raises many kinds of error.
         raise InputError(f"Cannot read the checkpoint {path}: {_reason(error)}.") from error
+
+
+def _load_safetensors(content: bytes) -> dict[str, Any]:
+    weights = safetensors.torch.load(content)
+    header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+    meta = header.get("__metadata__", {}).get("meta")
+    return {"state_dict": weights, **({"meta": json.loads(meta)} if meta else {})}
 
 
 def _verify_checksums(file: io.BufferedReader) -> None:

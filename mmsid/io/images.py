@@ -91,7 +91,7 @@ def decode(source: Source, middle: tuple[int, int] | None = None, upright: bool 
             raise source.result
         return source.result
     try:
-        with _our_limits(), _opened(source) as image:
+        with our_limits(), _opened(source) as image:
             _check_size(*image.size)
             container, quality = _CONTAINERS.get(image.format, image.format), jpeg_quality(image)
             if upright:
@@ -116,7 +116,7 @@ def decode(source: Source, middle: tuple[int, int] | None = None, upright: bool 
 def looks_like_image(path: str) -> bool:
     """Whether a file starts as an image does. Not TIFF: a camera's raw files start alike."""
     try:
-        with _our_limits(), _opened(path) as image:
+        with our_limits(), _opened(path) as image:
             return image.format != "TIFF"
     except Exception as error:
         return isinstance(error, Image.DecompressionBombError)
@@ -188,7 +188,7 @@ def _register_heif() -> None:
 
 
 @contextlib.contextmanager
-def _our_limits() -> Iterator[None]:
+def our_limits() -> Iterator[None]:
     """Set Pillow's global switches while any of our threads decodes, and no longer.
 
     Truncated files are refused even where other code has told Pillow to fill them in. A PNG may

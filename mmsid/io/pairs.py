@@ -19,7 +19,7 @@ from PIL.PngImagePlugin import PngImageFile, PngInfo
 
 from mmsid.errors import ImageError, InputError, require
 from mmsid.io.atomic import write_atomically
-from mmsid.io.images import _our_limits
+from mmsid.io.images import our_limits
 from mmsid.io.inputs import Inputs
 
 FORMAT = 1
@@ -78,7 +78,7 @@ def is_ours(path: Path) -> bool:
 def _header(path: str | os.PathLike[str]) -> Iterator[Image.Image | None]:
     """Open a JPEG or PNG file without decoding it. Any other kind gives None."""
     try:
-        with _our_limits(), open(path, "rb") as file:
+        with our_limits(), open(path, "rb") as file:
             kind = {b"\xff\xd8": JpegImageFile, b"\x89P": PngImageFile}.get(file.read(2))
             file.seek(0)
             yield kind(file) if kind else None

@@ -1,5 +1,6 @@
 """The parts of a detector, for MMPretrain's ``ImageClassifier``."""
 
+from mmsid.models.backbones.adapted_vit import AdaptedViT
 from mmsid.models.backbones.freqnet import FreqNet
 from mmsid.models.backbones.resnet50 import ResNet50
 from mmsid.models.backbones.safe_resnet import SAFEResNet
@@ -18,6 +19,7 @@ from mmsid.models.data_preprocessors.normalize import NormalizePreprocessor
 from mmsid.models.heads.sid_head import SIDHead
 
 __all__ = [
+    "AdaptedViT",
     "DCTPreprocessor",
     "DWTPreprocessor",
     "EdgePreprocessor",

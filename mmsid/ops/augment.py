@@ -7,6 +7,8 @@ with a Pillow that did. From 13.1, Pillow rounds to nearest.
 import cv2
 import numpy as np
 
+from mmsid.ops.resize import resize
+
 _ROUND_DOWN = -0.4998  # OpenCV rounds to nearest; the rest is room for its fp32 error.
 
 
@@ -56,11 +58,13 @@ def gaussian_blur(img: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.GaussianBlur(img, (0, 0), sigma)
 
 
-def rescale(img: np.ndarray, factor: float) -> np.ndarray:
-    """Shrink by area averaging, or enlarge bilinearly."""
+def rescale(img: np.ndarray, factor: float, interpolation: str = "") -> np.ndarray:
+    """Shrink by area averaging or enlarge bilinearly, unless one of Pillow's filters is named."""
     height, width = (max(1, round(side * factor)) for side in img.shape[:2])
-    interpolation = cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
-    return cv2.resize(img, (width, height), interpolation=interpolation)
+    if interpolation:
+        return resize(img, (height, width), interpolation)
+    how = cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
+    return cv2.resize(img, (width, height), interpolation=how)
 
 
 def _grey(img: np.ndarray, bgr: bool) -> np.ndarray:

@@ -1,14 +1,17 @@
 """Write a checkpoint whose head gives calibrated logits, and whose meta holds the thresholds."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from mmengine.config import Config
+from torch import Tensor
 
-from mmsid.engine import plain_data
+from mmsid.engine import borrowing, plain_data
 from mmsid.engine.attention import store_attention, stored_attention
 from mmsid.engine.checkpoint import Checkpoint, describe, stored_temperature
+from mmsid.models.backbones.pretrained import REVISIONS
 from mmsid.scoring.restore import config_of, restore
 
 
@@ -21,16 +24,38 @@ class Original:
 
     def __init__(self, path: Path) -> None:
         self._checkpoint = checkpoint = Checkpoint.read(path)
-        self._meta = checkpoint.meta or describe(restore(path).model, Config(config_of(checkpoint)))
+        self._model = model = restore(path).model
+        meta = checkpoint.meta or describe(model, Config(config_of(checkpoint)))
+        self._meta = {name: value for name, value in meta.items() if name != "borrows"}
         self.temperature = stored_temperature(checkpoint.content) or 1.0
 
     def save(self, calibration: Mapping[str, Any], out: Path) -> None:
         """Leave out the optimiser, so that no training resumes from the file."""
-        weights, factor = dict(self._checkpoint.weights), self.temperature
-        factor /= calibration["temperature"]
-        for name in ("head.fc.weight", "head.fc.bias"):
-            weights[name] = (weights[name].double() * factor).float()
+        weights = self._weights(calibration)
         content = {"meta": {**self._meta, "calibration": dict(calibration)}, "state_dict": weights}
         for layer, mean_map in stored_attention(self._checkpoint.content).items():
             store_attention(content, layer, mean_map)  # It is scaled to [0, 1], so it still holds.
         plain_data.save(content, out)
+
+    def save_small(self, calibration: Mapping[str, Any], out: Path) -> None:
+        """Write a file to share: no path of this machine, and no weight that the hub can lend."""
+        config, meta = config_of(self._checkpoint), dict(self._meta)
+        weights, source = (
+            self._weights(calibration),
+            config["model"]["backbone"].pop("pretrained", ""),
+        )
+        if source in REVISIONS:
+            weights, meta["borrows"] = borrowing.leave_out(self._model, weights, source)
+        dataset = {key: config["test_dataloader"]["dataset"][key] for key in ("type", "pipeline")}
+        meta["config"] = json.dumps(
+            {"model": config["model"], "test_dataloader": {"dataset": dataset}}
+        )
+        meta["calibration"] = dict(calibration)
+        plain_data.save({"meta": meta, "state_dict": weights}, out)
+
+    def _weights(self, calibration: Mapping[str, Any]) -> dict[str, Tensor]:
+        weights = dict(self._model.state_dict())
+        factor = self.temperature / calibration["temperature"]
+        for name in ("head.fc.weight", "head.fc.bias"):
+            weights[name] = (weights[name].double() * factor).float()
+        return weights

@@ -1,6 +1,7 @@
 """What scoring must know of a model besides its weights. It is plain data and needs no torch."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -9,7 +10,7 @@ import numpy as np
 from mmsid.errors import require
 from mmsid.io.face_crops import MARGIN, Settings
 from mmsid.io.labels import CLASSES, FAKE, REAL
-from mmsid.ops.crop import center_crop
+from mmsid.ops.crop import PADDINGS, center_crop
 from mmsid.ops.resize import INTERPOLATIONS, resize
 
 UNSURE = "unsure"
@@ -33,17 +34,23 @@ class Thresholds(NamedTuple):
             return CLASSES[FAKE]
         return CLASSES[REAL] if self.real_up_to is not None and logit <= self.real_up_to else UNSURE
 
+    def count(self, logits: np.ndarray) -> dict[str, int]:
+        """How many logits get each verdict."""
+        counts = Counter(map(self.verdict, logits.tolist()))
+        return {name: counts[name] for name in (CLASSES[FAKE], UNSURE, CLASSES[REAL])}
+
 
 class Step(NamedTuple):
     """A centre crop to ``size`` (height, width), or with an ``interpolation`` a resize."""
 
     size: tuple[int, int]
     interpolation: str = ""
+    padding: str = "black"
 
     def __call__(self, img: np.ndarray) -> np.ndarray:
         if self.interpolation:
             return resize(img, self.size, self.interpolation)
-        return center_crop(img, self.size)
+        return center_crop(img, self.size, self.padding)
 
 
 class Card(NamedTuple):
@@ -88,7 +95,7 @@ class Card(NamedTuple):
         task, steps, thresholds, *rest = (json.loads(text)[name] for name in cls._fields)
         return cls(
             task,
-            tuple(Step(tuple(size), how) for size, how in steps),
+            tuple(Step(tuple(size), *how) for size, *how in steps),
             Thresholds(*thresholds),
             *rest,
         )
@@ -110,11 +117,13 @@ def steps_of(pipeline: Sequence[Mapping[str, Any]]) -> tuple[Step, ...]:
         size = transform.get("size", 256)
         height, width = size if isinstance(size, Sequence) else (size, size)
         how = transform.get("interpolation", "bilinear") if kind == "mmsid.Resize" else ""
+        padding = transform.get("padding", "black")
         require(
             0 < min(height, width) <= max(height, width) <= _LARGEST_SIDE
-            and how in ("", *INTERPOLATIONS),
+            and how in ("", *INTERPOLATIONS)
+            and padding in PADDINGS,
             f"its test pipeline has the bad step {dict(transform)}",
         )
-        steps.append(Step((int(height), int(width)), how))
+        steps.append(Step((int(height), int(width)), how, padding))
     require(steps, "its test pipeline has no crop or resize")
     return tuple(steps)

@@ -33,16 +33,19 @@ class _Graph(nn.Module):
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         for crop in self.crops:
             for dim, want in enumerate(crop.size, 1):
-                images = _middle(images, dim, want)
+                images = _middle(images, dim, want, crop.padding)
         logits, evidence = self.network(images)
         return logits.sigmoid(), logits, evidence
 
 
-def _middle(images: Tensor, dim: int, want: int) -> Tensor:
+def _middle(images: Tensor, dim: int, want: int, padding: str) -> Tensor:
     """:func:`mmsid.ops.crop.center_crop` along one dimension, for a size that is not yet known."""
     have = torch.scalar_tensor(images.shape[dim], dtype=torch.float32)
     half = (have - want) / 2
     index = torch.where(half >= 0, half.round(), half.ceil()) + torch.arange(want)
+    if padding == "mirror":
+        index = index - (index / (2 * have)).floor() * 2 * have
+        return images.index_select(dim, torch.minimum(index, 2 * have - 1 - index).long())
     inside = ((index >= 0) & (index < have)).view(-1, *[1] * (3 - dim))
     picked = images.index_select(dim, torch.minimum(index.clamp(min=0), have - 1).long())
     return torch.where(inside, picked, torch.zeros((), dtype=torch.uint8))

@@ -55,8 +55,13 @@ class ImageScorer:
             raise ImageError(_NOT_FOR_VIDEOS, _NOT_FOR_VIDEOS)
         img, info = self.decode(source)
         crop, padded = self.card.prepare(img)
-        grid = crop[None, None] if self.grid == 1 else grid_of_crops(img, self.card.size, self.grid)
-        return grid, padded, info
+        if self.grid == 1:
+            return crop[None, None], padded, info
+        return (
+            grid_of_crops(img, self.card.size, self.grid, self.card.steps[0].padding),
+            padded,
+            info,
+        )
 
 
 def _mosaic(grid: np.ndarray) -> np.ndarray:

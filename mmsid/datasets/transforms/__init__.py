@@ -1,9 +1,11 @@
 """Transforms of ``results['img']``, an HWC uint8 array."""
 
+from mmsid.datasets.transforms.compression import MatchJPEG, RandomJPEG, RandomWebP
 from mmsid.datasets.transforms.geometry import (
     CenterCrop,
     RandomCrop,
     RandomFlip,
+    RandomQuarterTurn,
     RandomRescale,
     RandomRotation,
 )
@@ -12,7 +14,6 @@ from mmsid.datasets.transforms.packing import PackInputs
 from mmsid.datasets.transforms.pixels import (
     ColorJitter,
     RandomGaussianBlur,
-    RandomJPEG,
     RandomMask,
 )
 from mmsid.datasets.transforms.resize import Resize
@@ -22,14 +23,17 @@ __all__ = [
     "CenterCrop",
     "ColorJitter",
     "LoadImage",
+    "MatchJPEG",
     "PackInputs",
     "RandomCrop",
     "RandomFlip",
     "RandomGaussianBlur",
     "RandomJPEG",
     "RandomMask",
+    "RandomQuarterTurn",
     "RandomRescale",
     "RandomRotation",
+    "RandomWebP",
     "Resize",
     "SelfBlend",
 ]

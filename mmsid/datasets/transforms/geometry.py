@@ -9,13 +9,14 @@ import numpy as np
 from mmsid.datasets.transforms.base import ImageTransform
 from mmsid.errors import require
 from mmsid.ops import augment, crop
+from mmsid.ops.resize import INTERPOLATIONS
 from mmsid.registry import TRANSFORMS
 
 
 class _Crop(ImageTransform):
     moves_pixels = True
 
-    def __init__(self, size: int | Sequence[int] = 256) -> None:
+    def __init__(self, size: int | Sequence[int] = 256, padding: str = "black") -> None:
         super().__init__()
         sides = tuple(size) if isinstance(size, Sequence) else (size, size)
         require(
@@ -23,7 +24,11 @@ class _Crop(ImageTransform):
             f"{type(self).__name__}: size must be a positive integer or (height, width), "
             f"not {size}.",
         )
-        self.size = (sides[0], sides[1])
+        require(
+            padding in crop.PADDINGS,
+            f"{type(self).__name__}: padding must be black or mirror, not {padding!r}.",
+        )
+        self.size, self.padding = (sides[0], sides[1]), padding
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         source = results["img"]
@@ -35,33 +40,35 @@ class _Crop(ImageTransform):
 
 @TRANSFORMS.register_module()
 class CenterCrop(_Crop):
-    """Cut the middle of the image, padding a smaller one with black.
+    """Cut the middle of the image, padding a smaller one.
 
     Required keys: ``img``. Modified keys: ``img``, ``img_shape``. Added keys: ``padded``.
 
     Args:
         size: The side of the crop, or its (height, width).
+        padding: ``'black'``, or ``'mirror'`` for the image's own reflections.
     """
 
     def apply(self, img: np.ndarray, *params: Any) -> np.ndarray:
-        return crop.center_crop(img, self.size)
+        return crop.center_crop(img, self.size, self.padding)
 
 
 @TRANSFORMS.register_module()
 class RandomCrop(_Crop):
-    """Cut at a uniformly drawn place; a smaller image lands anywhere on a black canvas.
+    """Cut at a uniformly drawn place; a smaller image lands anywhere, with padding around.
 
     Required keys: ``img``. Modified keys: ``img``, ``img_shape``. Added keys: ``padded``.
 
     Args:
         size: The side of the crop, or its (height, width).
+        padding: ``'black'``, or ``'mirror'`` for the image's own reflections.
     """
 
     def make_params(self) -> tuple[tuple[float, float]]:
         return ((np.random.random(), np.random.random()),)
 
     def apply(self, img: np.ndarray, *params: Any) -> np.ndarray:
-        return crop.crop_at(img, self.size, *params)
+        return crop.crop_at(img, self.size, params[0], self.padding)
 
 
 @TRANSFORMS.register_module()
@@ -81,6 +88,28 @@ class RandomFlip(ImageTransform):
 
     def apply(self, img: np.ndarray, *params: Any) -> np.ndarray:
         return cv2.flip(img, 1)
+
+
+@TRANSFORMS.register_module()
+class RandomQuarterTurn(ImageTransform):
+    """Turn by one, two or three right angles, which loses no pixel.
+
+    Required keys: ``img``. Modified keys: ``img``, ``img_shape``.
+
+    Args:
+        prob: The chance of turning.
+    """
+
+    moves_pixels = True
+
+    def __init__(self, prob: float = 0.75) -> None:
+        super().__init__(prob)
+
+    def make_params(self) -> tuple[int]:
+        return (np.random.randint(1, 4),)
+
+    def apply(self, img: np.ndarray, *params: Any) -> np.ndarray:
+        return np.ascontiguousarray(np.rot90(img, *params))
 
 
 @TRANSFORMS.register_module()
@@ -117,16 +146,30 @@ class RandomRescale(ImageTransform):
     Args:
         scale: The factor, or a (low, high) range.
         prob: The chance of resizing.
+        interpolations: Filters of ``Resize``, of which one is drawn. Without any, it shrinks by
+            area averaging and enlarges bilinearly.
     """
 
     moves_pixels = True
 
-    def __init__(self, scale: float | Sequence[float] = (0.5, 2.0), prob: float = 0.5) -> None:
+    def __init__(
+        self,
+        scale: float | Sequence[float] = (0.5, 2.0),
+        prob: float = 0.5,
+        interpolations: Sequence[str] = (),
+    ) -> None:
         super().__init__(prob)
         self.scale = self._range("scale", scale, 0.01, 16)
+        require(
+            set(interpolations) <= set(INTERPOLATIONS),
+            f"RandomRescale: interpolations must list some of {', '.join(INTERPOLATIONS)}, "
+            f"not {interpolations!r}.",
+        )
+        self.interpolations = tuple(interpolations)
 
-    def make_params(self) -> tuple[float]:
-        return (np.random.uniform(*self.scale),)
+    def make_params(self) -> tuple[float, str]:
+        factor = np.random.uniform(*self.scale)
+        return factor, str(np.random.choice(self.interpolations)) if self.interpolations else ""
 
     def apply(self, img: np.ndarray, *params: Any) -> np.ndarray:
         return augment.rescale(img, *params)

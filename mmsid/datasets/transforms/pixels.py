@@ -91,38 +91,6 @@ class RandomMask(ImageTransform):
 
 
 @TRANSFORMS.register_module()
-class RandomJPEG(ImageTransform):
-    """Compress as JPEG and decode. The defaults are those of SAFE's robustness training.
-
-    Args:
-        quality: The quality, or a (low, high) range that includes both ends.
-        prob: The chance of compressing.
-        channel_order: ``'rgb'`` as ``LoadImage`` gives, or ``'bgr'`` as MMCV's loader does.
-    """
-
-    def __init__(
-        self,
-        quality: int | Sequence[int] = (70, 100),
-        prob: float = 0.2,
-        channel_order: str = "rgb",
-    ) -> None:
-        super().__init__(prob)
-        self.quality = self._range("quality", quality, 1, 100)
-        require(
-            all(end == int(end) for end in self.quality),
-            f"RandomJPEG: quality must be in whole numbers, not {quality}.",
-        )
-        self.channel_order = channel_order
-        self._bgr = self._is_bgr(channel_order)
-
-    def make_params(self) -> tuple[int, bool]:
-        return np.random.randint(self.quality[0], self.quality[1] + 1), self._bgr
-
-    def apply(self, img: np.ndarray, *params: Any) -> np.ndarray:
-        return augment.jpeg_round_trip(img, *params)
-
-
-@TRANSFORMS.register_module()
 class RandomGaussianBlur(ImageTransform):
     """Blur. The defaults are those of SAFE's robustness training.
 

@@ -8,12 +8,13 @@ import torch
 from mmengine.model import BaseModule
 from torch import Tensor
 
-from mmsid.errors import InputError, blame, require
+from mmsid.errors import DownloadError, InputError, blame, require
 
 Pretrained = bool | str | os.PathLike[str]
 
 # Hugging Face repositories outside timm, each with the revision that was checked.
 REVISIONS = {"facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056"}
+_HUB_FILE = "model.safetensors"
 _CLASSIFIER = ("global_pool", "fc", "last_linear", "head")
 
 
@@ -73,18 +74,31 @@ class TimmConvNet(TimmBackbone):
         return (x,)
 
 
+def read_from_hub(repository: str) -> dict[str, Tensor]:
+    """The weights of one of :data:`REVISIONS`. Once they are cached, this needs no network."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        file = hf_hub_download(repository, _HUB_FILE, revision=REVISIONS[repository])
+    except Exception as error:  # The hub's client raises another family in each version.
+        raise DownloadError(
+            f"Cannot fetch the backbone {repository} from the Hugging Face hub "
+            f"({type(error).__name__}). It is needed once. Without a network, set HF_HUB_CACHE "
+            "to a copy of that cache from a machine that has run this model."
+        ) from error
+    return _read(Path(file))
+
+
 def read_weights(source: str) -> dict[str, Tensor]:
     """Fetch the weights that timm or :data:`REVISIONS` knows by this name, or read a file."""
     import timm
-    from huggingface_hub import hf_hub_download, hf_hub_url
 
     if source in REVISIONS:
-        where: dict[str, Any] = {"filename": "model.safetensors", "revision": REVISIONS[source]}
         try:
-            file = hf_hub_download(source, **where)
-        except Exception as error:  # The hub's client raises another family in each version.
-            raise _cannot_download(source, hf_hub_url(source, **where), error) from error
-        return _read(Path(file))
+            return read_from_hub(source)
+        except DownloadError as error:
+            page = f"https://huggingface.co/{source}/resolve/{REVISIONS[source]}/{_HUB_FILE}"
+            raise _cannot_download(source, page, error.__cause__) from error
     if source not in (*timm.list_pretrained(), *timm.list_models()):
         return _read(Path(source).expanduser())
     require(timm.is_model_pretrained(source), f"timm has no pretrained weights for {source}.")
@@ -96,7 +110,7 @@ def read_weights(source: str) -> dict[str, Tensor]:
         raise _cannot_download(source, page, error) from error
 
 
-def _cannot_download(source: str, page: str, error: Exception) -> InputError:
+def _cannot_download(source: str, page: str, error: BaseException | None) -> InputError:
     return InputError(
         f"Cannot download the weights of {source} ({error}). Fetch {page} and pass "
         "--cfg-options model.backbone.pretrained=FILE, or train from random weights with "

@@ -56,12 +56,15 @@ class ViT(TimmBackbone):
         self.vit.requires_grad_(not frozen)
         self.train()
 
-    def load_pretrained(self, state: dict[str, Tensor]) -> None:
+    def fitted(self, state: dict[str, Tensor]) -> dict[str, Tensor]:
+        """Pretrained weights under the names and in the shapes that ``vit`` has."""
         from timm.models.vision_transformer import checkpoint_filter_fn
 
         # This fits the position embedding to img_size, as transformers does it for DINOv2.
-        fitted = checkpoint_filter_fn(to_timm_names(state), self.vit, antialias=False)
-        self.vit.load_state_dict(fitted)
+        return checkpoint_filter_fn(to_timm_names(state), self.vit, antialias=False)
+
+    def load_pretrained(self, state: dict[str, Tensor]) -> None:
+        self.vit.load_state_dict(self.fitted(state))
 
     def train(self, mode: bool = True) -> Self:
         return super().train(mode and not self.frozen)

@@ -1,0 +1,224 @@
+"""Sturdy's whole recipe: aligned fakes, a model for each fold, the model, and its thresholds."""
+
+import copy
+import csv
+import io
+import json
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from mmengine.config import Config
+
+from mmsid import __version__
+from mmsid.apis.configs import load_config
+from mmsid.apis.runs import train
+from mmsid.apis.synthesize import AUTOENCODER, synthesize
+from mmsid.datasets.cases import image_cases
+from mmsid.datasets.folds import deal, sources_of
+from mmsid.engine.hardware import has_bf16
+from mmsid.errors import require, some
+from mmsid.evaluation.calibration import fit, needed
+from mmsid.evaluation.metrics import measure
+from mmsid.io.atomic import write_atomically
+from mmsid.io.labels import CLASSES, FAKE, REAL
+from mmsid.io.predictions import Prediction
+from mmsid.io.writable import require_writable
+from mmsid.ops.augment import jpeg_round_trip
+from mmsid.ops.perturb import surroundings
+from mmsid.scoring.calibrated import Original
+from mmsid.scoring.card import Thresholds
+from mmsid.scoring.labelled import LabelledScorer, Progress
+
+FPR, MISS = 0.02, 0.10
+_CONFIDENCE = 0.5  # A rate is as likely over its aim as under it: an estimate, not a bound.
+_QUALITY = 75
+WEIGHTS = "sturdy.safetensors"
+
+
+class Part(NamedTuple):
+    """One training run, and the images that it has not seen."""
+
+    name: str
+    seen: list[Prediction]
+    unseen: list[Prediction]
+
+
+def retrain(
+    data: str | os.PathLike[str],
+    work_dir: str | os.PathLike[str] = "work_dirs/sturdy",
+    *,
+    config: str | Path = "sturdy_folder",
+    cfg_options: Mapping[str, Any] | None = None,
+    folds: int = 3,
+    sources: str | None = None,
+    autoencoders: Sequence[str] = (AUTOENCODER,),
+    size: int = 160,
+    progress: Progress = lambda done, total: None,
+    say: Callable[[str], None] = lambda message: None,
+) -> dict[str, Any]:
+    """Write ``sturdy.safetensors``, and return its calibration. A second call goes on from a kill.
+
+    Args:
+        data: A folder or manifest with train and val splits. A test split is never read.
+        work_dir: Where the pairs, the runs and the model go.
+        config: The recipe, as a file or a name. ``cfg_options`` changes it.
+        folds: How many models to train for out-of-fold scores. With 0, val alone sets thresholds.
+        sources: The manifest's column whose values no two folds share. By default ``source``, or
+            each image's folder.
+        autoencoders: As in ``synthesize``, as are ``size``, ``progress`` and ``say``.
+    """
+    require(folds == 0 or folds > 1, f"--folds must be 0, or 2 or more, not {folds}.")
+    data, work = Path(data).expanduser(), Path(work_dir).expanduser().absolute()
+    require_writable(work)
+    cfg = load_config(config, cfg_options=cfg_options)
+    require(
+        cfg.train_dataloader.dataset.type == "mmsid.PairedDataset",
+        f"{config} does not train on mmsid.PairedDataset. Use `mmsid train` for it.",
+    )
+    parts = _plan(data, folds, sources, say)
+    recipe = {"config": cfg.to_dict(), "autoencoders": list(autoencoders), "size": size}
+    reals = [Path(row.path) for row in parts[-1].seen if row.label == REAL]
+    root = Path(os.path.commonpath([path.parent for path in reals]))
+    plan = {f"{part.name}.csv": _manifest(part.seen) for part in parts}
+    plan["recipe.json"] = json.dumps(recipe, default=str)
+    _require_same_plan(work, plan)
+
+    synthesize(
+        root,
+        work / "pairs",
+        only=[path.relative_to(root) for path in reals],
+        autoencoders=autoencoders,
+        size=size,
+        precision="bf16" if has_bf16() else "fp32",
+        progress=progress,
+        say=say,
+    )
+    for name, text in plan.items():
+        write_atomically(work / name, os.fsencode(text))
+    held_out = {}
+    for part in parts:
+        say(f"Training {part.name} on {len(part.seen):,} images and their aligned fakes.")
+        checkpoint = _train(cfg, work, part.name, root)
+        held_out[part.name] = _score(checkpoint, part.unseen, progress, say)
+    calibration = _calibration(held_out)
+    Original(checkpoint).save_small(calibration, work / WEIGHTS)
+    return calibration
+
+
+def _plan(data: Path, folds: int, column: str | None, say: Callable[[str], None]) -> list[Part]:
+    """The folds, then the model that sees all of the train split."""
+    training, validation = (_rows(data, split, say) for split in ("train", "val"))
+    both = {os.path.realpath(row.path) for row in training} & {
+        os.path.realpath(row.path) for row in validation
+    }
+    require(
+        not both, f"{data} needs train and val splits that share no file: {some(sorted(both), 3)}."
+    )
+    unseen = [row.label for row in validation + training * bool(folds)]
+    for label, rate in ((REAL, FPR), (FAKE, MISS)):
+        require(
+            any(row.label == label for row in training),
+            f"The train split of {data} has no {CLASSES[label]} images.",
+        )
+        require(
+            unseen.count(label) >= needed(rate, _CONFIDENCE),
+            f"The thresholds need {needed(rate, _CONFIDENCE)} held-out {CLASSES[label]} images, "
+            f"and {data} gives {unseen.count(label)}.",
+        )
+    parts = []
+    if folds:
+        labels = [row.label for row in training]
+        places, mixed = deal(labels, sources_of(training, data, column), folds)
+        for name in mixed:
+            say(
+                f"The {name} images have under {folds} sources, so each fold holds some of each. "
+                "Expect more errors on new sources than the thresholds aim at."
+            )
+        for fold in range(folds):
+            seen = [row for row, place in zip(training, places, strict=True) if place != fold]
+            held = [row for row, place in zip(training, places, strict=True) if place == fold]
+            parts.append(Part(f"fold_{fold}", seen, held))
+    return [*parts, Part("final", training, validation)]
+
+
+def _rows(data: Path, split: str, say: Callable[[str], None]) -> list[Prediction]:
+    cases, notes, _ = image_cases(str(data), split)
+    for note in notes:
+        say(note)
+    return [row._replace(path=os.path.abspath(row.path)) for [row] in cases]
+
+
+def _manifest(rows: Sequence[Prediction]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows([("path", "label"), *((row.path, row.label) for row in rows)])
+    return text.getvalue()
+
+
+def _require_same_plan(work: Path, plan: Mapping[str, str]) -> None:
+    for name, text in plan.items():
+        require(
+            not (work / name).exists() or (work / name).read_bytes() == os.fsencode(text),
+            f"{work} holds a run on other data or with other settings. Choose another --work-dir; "
+            f"copy {work / 'pairs'} into it to save making the fakes again.",
+        )
+
+
+def _train(recipe: Config, work: Path, name: str, reals: Path) -> Path:
+    """The last epoch is the model, so val plays no part in training and can set thresholds."""
+    cfg = copy.deepcopy(recipe)
+    cfg.work_dir = str(work / name)
+    last = work / name / f"epoch_{cfg.train_cfg.max_epochs}.pth"
+    if not last.exists():
+        cfg.train_dataloader.dataset.update(
+            data_root="",
+            ann_file=str(work / f"{name}.csv"),
+            pairs=str(work / "pairs"),
+            pairs_of=str(reals),
+        )
+        train(cfg, resume=any(last.parent.glob("epoch_*.pth")), amp=has_bf16(), validate=False)
+    return last
+
+
+def _score(
+    checkpoint: Path, rows: Sequence[Prediction], progress: Progress, say: Callable[[str], None]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The labels of the files that can be read, and their logits as they are and as JPEG."""
+    scorer = LabelledScorer(checkpoint)
+
+    def versions(img: np.ndarray) -> list[tuple[np.ndarray, bool]]:
+        near = surroundings(img, scorer.card.size) if scorer.card.only_crops else img
+        return [scorer.card.prepare(each) for each in (img, jpeg_round_trip(near, _QUALITY))]
+
+    scored, logits, _ = scorer.score([[row] for row in rows], versions, 2, progress)
+    if broken := [f"{row.path} ({row.error})" for row in scored if row.error]:
+        say(f"Broken images left out of the thresholds: {some(broken, 3)}.")
+    whole = np.array([not row.error for row in scored])
+    return np.array([row.label for row in scored])[whole], logits[whole].astype(float)
+
+
+def _calibration(held_out: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> dict[str, Any]:
+    labels, logits = map(np.concatenate, zip(*held_out.values(), strict=True))
+    reals, fakes = (logits[labels == label].ravel() for label in (REAL, FAKE))
+    temperature, *cuts = fit(reals, fakes, FPR, MISS, _CONFIDENCE)
+    thresholds = Thresholds(*cuts)
+    return {
+        **thresholds._asdict(),
+        "temperature": temperature,
+        "fpr": FPR,
+        "miss": MISS,
+        "confidence": _CONFIDENCE,
+        "unit": "images",
+        "adaptation": None,
+        "verdicts": {
+            name: thresholds.count(own / temperature)
+            for name, own in zip(CLASSES, (reals, fakes), strict=True)
+        },
+        "auc": {
+            name: [measure(own_labels, column)["auc"] for column in own.T]
+            for name, (own_labels, own) in held_out.items()
+        },
+        "mmsid": __version__,
+    }
