@@ -48,7 +48,7 @@ test_pipeline = [
 ]
 train_dataloader = dict(
     batch_size=16,  # Pairs.
-    dataset=dict(type="mmsid.PairedDataset", pairs=None, pipeline=train_pipeline),
+    dataset=dict(type="mmsid.PairedDataset", pairs=None, repeats=4, pipeline=train_pipeline),
 )
 val_dataloader = dict(batch_size=8, dataset=dict(pipeline=test_pipeline))
 test_dataloader = dict(batch_size=8, dataset=dict(pipeline=test_pipeline))
@@ -58,6 +58,6 @@ optim_wrapper = dict(
     optimizer=dict(type="AdamW", lr=7e-4, weight_decay=0.01, fused=True),
     clip_grad=dict(max_norm=1),
 )
-param_scheduler = dict(type="mmsid.WarmupCosineLR", warmup_epochs=0.5, convert_to_iter_based=True)
-train_cfg = dict(by_epoch=True, max_epochs=12, val_interval=1)
+param_scheduler = dict(type="mmsid.WarmupCosineLR", warmup_epochs=0.3, convert_to_iter_based=True)
+train_cfg = dict(by_epoch=True, max_epochs=6, val_interval=1)
 default_hooks = dict(checkpoint=dict(max_keep_ckpts=2))  # Each holds the whole backbone.

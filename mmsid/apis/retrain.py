@@ -118,11 +118,12 @@ def _plan(data: Path, folds: int, column: str | None, say: Callable[[str], None]
         not both, f"{data} needs train and val splits that share no file: {some(sorted(both), 3)}."
     )
     unseen = [row.label for row in validation + training * bool(folds)]
-    for label, rate in ((REAL, FPR), (FAKE, MISS)):
+    for label, name in enumerate(CLASSES):
         require(
             any(row.label == label for row in training),
-            f"The train split of {data} has no {CLASSES[label]} images.",
+            f"The train split of {data} has no {name} images.",
         )
+    for label, rate in ((REAL, FPR), (FAKE, MISS)):
         require(
             unseen.count(label) >= needed(rate, _CONFIDENCE),
             f"The thresholds need {needed(rate, _CONFIDENCE)} held-out {CLASSES[label]} images, "

@@ -1,9 +1,11 @@
 """Deal training images into folds, so that no source is in two of them."""
 
 import os
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+
+import numpy as np
 
 from mmsid.errors import require
 from mmsid.io.labels import CLASSES, FAKE, REAL
@@ -33,22 +35,26 @@ def sources_of(rows: Sequence[Prediction], data: Path, column: str | None) -> li
 def deal(labels: Sequence[int], sources: Sequence[str], count: int) -> tuple[list[int], list[str]]:
     """Each image's fold, and the classes with too few sources, which are dealt by the image.
 
-    Within a class, the largest source that is left goes to the smallest fold.
+    The largest source that is left goes to the fold with the fewest images of its classes.
     """
-    folds, mixed = [0] * len(labels), []
+    groups: list[str | int] = list(sources)
+    mixed = []
     for label in (REAL, FAKE):
-        groups = {i: source for i, source in enumerate(sources) if labels[i] == label}
+        own = [index for index, each in enumerate(labels) if each == label]
         require(
-            len(groups) >= count,
-            f"{count} folds need {count} {CLASSES[label]} training images, not {len(groups)}.",
+            len(own) >= count,
+            f"{count} folds need {count} {CLASSES[label]} training images, not {len(own)}.",
         )
-        if len(set(groups.values())) < count:
-            groups = {index: str(index) for index in groups}
+        if len({sources[index] for index in own}) < count:
             mixed.append(CLASSES[label])
-        sizes, fold_of = [0] * count, {}
-        for source, size in Counter(groups.values()).most_common():
-            fold_of[source] = sizes.index(min(sizes))
-            sizes[fold_of[source]] += size
-        for index, source in groups.items():
-            folds[index] = fold_of[source]
-    return folds, mixed
+            for index in own:
+                groups[index] = index
+    sizes: dict[str | int, np.ndarray] = defaultdict(lambda: np.zeros(2, int))
+    for group, label in zip(groups, labels, strict=True):
+        sizes[group][label] += 1
+    held, fold_of = np.zeros((count, 2), int), {}
+    # Sources of both classes go first, so that the others can fill whatever a fold lacks.
+    for group in sorted(sizes, key=lambda group: (not sizes[group].all(), -sizes[group].sum())):
+        fold_of[group] = int((held @ sizes[group]).argmin())
+        held[fold_of[group]] += sizes[group]
+    return [fold_of[group] for group in groups], mixed
