@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
+from mmsid.engine.hardware import without_tf32
 from mmsid.errors import require, some
 from mmsid.ops import attention
 
@@ -41,9 +42,14 @@ def private_copy(model: nn.Module) -> nn.Module:
 
 @contextmanager
 def full_precision(model: nn.Module) -> Iterator[None]:
-    """Enable gradients and leave autocast, whatever the caller has set."""
+    """Enable gradients and leave autocast and TF32, whatever the caller has set."""
     device = next(model.parameters()).device.type
-    with torch.inference_mode(False), torch.enable_grad(), torch.autocast(device, enabled=False):
+    with (
+        torch.inference_mode(False),
+        torch.enable_grad(),
+        torch.autocast(device, enabled=False),
+        without_tf32(),
+    ):
         yield
 
 

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -14,6 +15,8 @@ from mmsid.allocator import keep_all_freed_memory
 from mmsid.errors import require
 
 _SLURM = {"RANK": "SLURM_PROCID", "WORLD_SIZE": "SLURM_NTASKS", "LOCAL_RANK": "SLURM_LOCALID"}
+_switching = threading.Lock()
+_callers_flags: list[tuple[bool, bool]] = []
 
 
 def has_bf16(device: str | None = None) -> bool:
@@ -25,15 +28,22 @@ def has_bf16(device: str | None = None) -> bool:
 
 @contextmanager
 def without_tf32() -> Iterator[None]:
-    """TF32 keeps 10 bits of each weight, so a GPU's scores would differ from a CPU's."""
-    if not (torch.cuda.is_available() and torch.backends.cudnn.allow_tf32):
+    """Hold cuDNN to true fp32 and to kernels that repeat, until the last thread leaves.
+
+    TF32 keeps 10 bits of each weight, so a GPU's scores would differ from a CPU's.
+    """
+    if not torch.cuda.is_available():
         yield
         return
-    torch.backends.cudnn.allow_tf32 = False
+    cudnn = torch.backends.cudnn
+    with _switching:
+        _callers_flags.append((cudnn.allow_tf32, cudnn.deterministic))
+        cudnn.allow_tf32, cudnn.deterministic = False, True
     try:
         yield
     finally:
-        torch.backends.cudnn.allow_tf32 = True
+        with _switching:
+            cudnn.allow_tf32, cudnn.deterministic = _callers_flags.pop()
 
 
 def reuse_freed_memory() -> None:

@@ -44,7 +44,8 @@ class TorchRuntime:
     def __init__(self, model: Any, device: str, precision: str) -> None:
         with blame(f"Cannot use the device {device}"):
             self.device = torch.device(device)
-            self.network = Network(model).to(self.device).eval()
+            # Only the model's own `to` tells its preprocessor of the device.
+            self.network = Network(model.to(self.device)).eval()
         self.bf16, self._threads = precision == "bf16", torch.get_num_threads()
         require(
             not self.bf16 or has_bf16(self.device.type),
