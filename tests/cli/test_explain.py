@@ -81,7 +81,7 @@ def test_a_data_set_of_broken_files_has_no_figure(tmp_path):
     assert explain(tmp_path, out=tmp_path / "out", status=1)["data_sets"][0]["figure"] is None
 
 
-@pytest.mark.parametrize("device", ["cpu", *["cuda"] * torch.cuda.is_available()])
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
 def test_scores_mean_maps_and_their_overlap_are_the_references(
     device, authors_safe, tmp_path, capsys, monkeypatch
 ):

@@ -18,10 +18,7 @@ from mmsid.ops.attention import consistency_backward
 from tests import plain
 
 SIDE = 72  # Xception's map at conv3 is then 3x3.
-DEVICES = [
-    "cpu",
-    pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA")),
-]
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
 
 
 class Small(nn.Sequential):

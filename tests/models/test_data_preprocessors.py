@@ -76,7 +76,7 @@ def test_autocast_does_not_reach_the_feature(images, kind):
 
 
 @kinds
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA")
+@pytest.mark.cuda
 def test_the_gpu_computes_the_same_fp32_feature(images, kind):
     with torch.autocast("cuda"), torch.backends.cudnn.flags(enabled=True, allow_tf32=True):
         found = build(kind).to("cuda")({"inputs": images})["inputs"]

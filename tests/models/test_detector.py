@@ -11,10 +11,7 @@ from torchvision.transforms.functional import normalize
 from tests import plain
 
 SIZES = [(256, 256), (301, 259), (263, 517), (101, 150), (64, 300)]
-DEVICES = [
-    "cpu",
-    pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA")),
-]
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
 methods = pytest.mark.parametrize("method", ["safe", "npr"])
 precisions = pytest.mark.parametrize("bf16", [False, True], ids=["fp32", "bf16"])
 devices = pytest.mark.parametrize("device", DEVICES)

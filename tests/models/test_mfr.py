@@ -10,8 +10,6 @@ from mmsid import InputError
 from mmsid.models import MFRPreprocessor
 from mmsid.ops.masking import random_cells
 
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA")
-
 
 def equations(x, d, mask):
     height, width = x.shape[-2:]
@@ -50,7 +48,7 @@ def test_training_follows_the_equations_in_fp32_under_autocast(size, d, r, cell_
     assert_follows_the_equations(size, d, r, cell_size)
 
 
-@needs_cuda
+@pytest.mark.cuda
 def test_a_gpu_follows_the_equations():
     assert_follows_the_equations((224, 224), 5, 0.1, 16, "cuda")
 

@@ -20,7 +20,6 @@ from mmsid.engine.hardware import has_bf16
 from tests import plain, runs
 
 REFERENCE = plain.seed_weights(plain.safe())
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
 
 def reference_logit(pixels):
@@ -209,7 +208,7 @@ def test_scoring_leaves_the_callers_new_threads_all_their_cores(authors_safe, ph
         assert pool.submit(torch.get_num_threads).result() == torch.get_num_threads()
 
 
-@needs_cuda
+@pytest.mark.cuda
 def test_a_gpu_scores_as_the_reference_in_any_batch(authors_safe, photo):
     inferencer = SIDInferencer(authors_safe, device="cuda")
     rows = inferencer([photo(256 + n, 300) for n in range(40)])
