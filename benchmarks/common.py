@@ -24,6 +24,14 @@ def processor() -> str:
     return f"{name} (family {info.get('cpu family', '?')}, model {info.get('model', '?')}, {bf16})"
 
 
+def hardware() -> str:
+    """The GPU, if there is one, and the processor."""
+    import torch
+
+    card = f"{torch.cuda.get_device_name()} on " if torch.cuda.is_available() else ""
+    return card + processor()
+
+
 def compare(
     contenders: Mapping[str, Callable[[], object]],
     rounds: int = 5,

@@ -19,11 +19,13 @@ from PIL import Image
 from torch.utils.data import DataLoader
 from torchvision.datasets import ImageFolder
 
-from benchmarks.common import compare, in_own_process, processor
+from benchmarks.common import compare, hardware, in_own_process
 from tests import plain
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-BATCHES = (1, 8, 32) if DEVICE == "cuda" else (1, 8)
+ON_GPU = DEVICE == "cuda"
+BATCHES = (8, 32) if ON_GPU else (1, 8)
+MORE_FILES = 20 if ON_GPU else 1  # Or starting the reference's workers would take most of its time.
 CORES = len(os.sched_getaffinity(0))
 KINDS = {  # Width, height, suffix and number of files.
     "256x256 PNG": (256, 256, "png", 200),
@@ -53,7 +55,8 @@ def write_images(root: Path, width: int, height: int, suffix: str, count: int) -
 def reference(weights: Path, folder: Path, batch: int) -> Callable[[], list[float]]:
     model = plain.safe().to(DEVICE).eval()
     model.load_state_dict(torch.load(weights)["model"])
-    loader = DataLoader(ImageFolder(folder, plain.SAFE_TEST), batch, num_workers=min(8, CORES))
+    data = ImageFolder(folder, plain.SAFE_TEST)
+    loader = DataLoader(data, batch, num_workers=CORES, pin_memory=ON_GPU)
     return torch.no_grad()(
         lambda: [s for x, _ in loader for s in model(x.to(DEVICE)).softmax(1)[:, 1].tolist()]
     )
@@ -95,6 +98,7 @@ def steady(root: Path, weights: Path) -> None:
     from mmsid.engine.hardware import has_bf16
 
     for kind, (*form, count) in KINDS.items():
+        count *= MORE_FILES
         folder = write_images(root, *form, count)
         contenders = {
             f"reference, batch {n}": in_own_process(reference, weights, folder, n) for n in BATCHES
@@ -131,8 +135,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["processes", "steady"])
     names = parser.parse_args().parts
-    device = torch.cuda.get_device_name() if DEVICE == "cuda" else processor()
-    print(f"{device}, {CORES} cores, torch {torch.__version__}")
+    print(f"{hardware()}, {CORES} cores, torch {torch.__version__}")
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         os.environ["MMSID_CACHE"] = folder

@@ -13,7 +13,7 @@ import torch
 from mmengine.registry import MODELS, DefaultScope
 from torch import Tensor, nn
 
-from benchmarks.common import compare, processor
+from benchmarks.common import compare, hardware
 from mmsid.compat import skip_broken_multimodal
 from mmsid.engine import FAC
 from mmsid.engine.attention import reference_attention
@@ -60,8 +60,7 @@ def main() -> None:
     torch.backends.cudnn.allow_tf32 = False
     reuse_freed_memory()  # As the runner does. The reference gains from it too.
     torch.manual_seed(0)
-    device = torch.cuda.get_device_name() if DEVICE == "cuda" else processor()
-    print(f"{device}, {args.threads} threads, torch {torch.__version__}")
+    print(f"{hardware()}, {args.threads} threads, torch {torch.__version__}")
 
     def frames(count: int) -> Tensor:
         return torch.randint(256, (count, 3, args.size, args.size), dtype=torch.uint8)

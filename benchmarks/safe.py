@@ -19,7 +19,7 @@ from PIL import Image
 from torch.utils.data import DataLoader
 from torchvision.datasets import ImageFolder
 
-from benchmarks.common import compare, in_own_process, processor
+from benchmarks.common import compare, hardware, in_own_process
 from mmsid.apis import load_config
 from mmsid.cores import cores_per_rank
 from mmsid.engine.hardware import has_bf16
@@ -27,7 +27,10 @@ from tests import plain
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 BATCH = 32
-IMAGES = 2048 if DEVICE == "cuda" else 192
+ON_GPU = DEVICE == "cuda"
+IMAGES = 2048 if ON_GPU else 192
+STEPS = 20 if ON_GPU else 1  # In one timing.
+TEST_BATCHES = (32, 128) if ON_GPU else (1, 8, 32)
 
 
 def write_images(root: Path) -> None:
@@ -57,9 +60,10 @@ def our_runner(root: Path, **options: Any) -> Runner:
 
 def finished(work: Callable[[], object]) -> Callable[[], None]:
     def run() -> None:
-        work()
-        if DEVICE == "cuda":
-            torch.cuda.synchronize()
+        for _ in range(STEPS):
+            work()
+            if ON_GPU:  # As logging the loss does.
+                torch.cuda.synchronize()
 
     return run
 
@@ -75,8 +79,8 @@ def our_step(root: Path, **options: Any) -> Callable[[], object]:
 def reference_step(root: Path) -> Callable[[], object]:
     model = plain.safe().to(DEVICE).train()
     optimizer = torch.optim.AdamW(model.parameters(), lr=5e-3, weight_decay=0.01)
-    loader = DataLoader(ImageFolder(root / "train", plain.SAFE_TRAIN), BATCH, shuffle=True)
-    images, labels = next(iter(loader))
+    data = ImageFolder(root / "train", plain.SAFE_TRAIN)
+    images, labels = next(iter(DataLoader(data, BATCH, shuffle=True, pin_memory=ON_GPU)))
 
     def step() -> None:
         logits = model(images.to(DEVICE))
@@ -90,7 +94,7 @@ def reference_step(root: Path) -> Callable[[], object]:
 def reference_test(root: Path, batch: int) -> Callable[[], object]:
     model = plain.safe().to(DEVICE).eval()
     data = ImageFolder(root / "test", plain.SAFE_TEST)
-    loader = DataLoader(data, batch, num_workers=min(8, cores_per_rank()))
+    loader = DataLoader(data, batch, num_workers=min(8, cores_per_rank()), pin_memory=ON_GPU)
     return torch.no_grad()(lambda: [model(x.to(DEVICE)).softmax(1).cpu() for x, _ in loader])
 
 
@@ -116,8 +120,7 @@ def main() -> None:
     threads = parser.parse_args().threads
     torch.set_num_threads(threads)
     os.environ["OMP_NUM_THREADS"] = str(threads)  # For the reference's processes.
-    device = torch.cuda.get_device_name() if DEVICE == "cuda" else processor()
-    print(f"{device}, {torch.get_num_threads()} threads, torch {torch.__version__}")
+    print(f"{hardware()}, {torch.get_num_threads()} threads, torch {torch.__version__}")
     amp = {"optim_wrapper.type": "mmsid.BF16OptimWrapper"} if has_bf16() else {}
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
@@ -127,14 +130,14 @@ def main() -> None:
         steps = {"reference": in_own_process(reference_step, root), "mmsid": our_step(root)}
         if amp:
             steps["mmsid --amp"] = our_step(root, **amp)
-        if DEVICE == "cuda":
+        if ON_GPU:
             steps["mmsid --amp, compile=True"] = our_step(root, **amp, compile=True)
-        compare(steps, rounds=3, items=BATCH)
+        compare(steps, rounds=3, items=BATCH * STEPS)
         del steps
 
         print(f"Testing {IMAGES} files, an image:")
         tests = {
-            f"reference, batch {n}": in_own_process(reference_test, root, n) for n in (1, 8, 32)
+            f"reference, batch {n}": in_own_process(reference_test, root, n) for n in TEST_BATCHES
         }
         tests["mmsid"] = our_runner(root).test
         if amp:
