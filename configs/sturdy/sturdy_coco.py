@@ -1,5 +1,6 @@
 # Sturdy at the scale of the published recipes: DINOv2-large, and COCO with its round trips.
-# Untrained: nobody has run it, and its rate and length are not tuned.
+# Untrained: nobody has run it, and its rate and length are not tuned. First make the pairs:
+#     mmsid synthesize data/coco/train2017 --out data/coco_pairs --size 352
 _base_ = "sturdy_folder.py"
 
 model = dict(

@@ -102,7 +102,7 @@ def calibrate(
         "unit": scorer.unit,
         "adaptation": scorer.adaptation if scorer.unit == "videos" else None,
         "verdicts": {
-            CLASSES[label]: thresholds.count(logits[labels == label] / temperature)
+            CLASSES[label]: thresholds.tally(logits[labels == label] / temperature)
             for label in rates
         },
         "model": scorer.name,

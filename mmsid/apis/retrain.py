@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,8 +16,8 @@ from mmengine.config import Config
 from mmsid import __version__
 from mmsid.apis.configs import load_config
 from mmsid.apis.runs import train
-from mmsid.apis.synthesize import AUTOENCODER, synthesize
-from mmsid.datasets.cases import image_cases
+from mmsid.apis.synthesize import AUTOENCODER, fake_folder_of_each, synthesize
+from mmsid.datasets.cases import distinct, image_cases
 from mmsid.datasets.folds import deal, sources_of
 from mmsid.engine.hardware import has_bf16
 from mmsid.errors import require, some
@@ -24,6 +25,7 @@ from mmsid.evaluation.calibration import fit, needed
 from mmsid.evaluation.metrics import measure
 from mmsid.io.atomic import write_atomically
 from mmsid.io.labels import CLASSES, FAKE, REAL
+from mmsid.io.pairs import REALS, fake_folders
 from mmsid.io.predictions import Prediction
 from mmsid.io.writable import require_writable
 from mmsid.ops.augment import jpeg_round_trip
@@ -35,6 +37,7 @@ from mmsid.scoring.labelled import LabelledScorer, Progress
 FPR, MISS = 0.02, 0.10
 _CONFIDENCE = 0.5  # A rate is as likely over its aim as under it: an estimate, not a bound.
 _QUALITY = 75
+_UNLISTABLE = re.compile(r"[\\\ud800-\udfff]")
 WEIGHTS = "sturdy.safetensors"
 
 
@@ -72,11 +75,14 @@ def retrain(
     """
     require(folds == 0 or folds > 1, f"--folds must be 0, or 2 or more, not {folds}.")
     data, work = Path(data).expanduser(), Path(work_dir).expanduser().absolute()
+    if data.is_file():  # A manifest's `..` starts from where its folder really is.
+        data = data.parent.resolve() / data.name
     require_writable(work)
     cfg = load_config(config, cfg_options=cfg_options)
     require(
-        cfg.train_dataloader.dataset.type == "mmsid.PairedDataset",
-        f"{config} does not train on mmsid.PairedDataset. Use `mmsid train` for it.",
+        (cfg.get("train_dataloader") or {}).get("dataset", {}).get("type") == "mmsid.PairedDataset"
+        and "max_epochs" in (cfg.get("train_cfg") or {}),
+        f"{config} does not train by epochs on mmsid.PairedDataset. Use `mmsid train` for it.",
     )
     parts = _plan(data, folds, sources, say)
     recipe = {"config": cfg.to_dict(), "autoencoders": list(autoencoders), "size": size}
@@ -86,16 +92,7 @@ def retrain(
     plan["recipe.json"] = json.dumps(recipe, default=str)
     _require_same_plan(work, plan)
 
-    synthesize(
-        root,
-        work / "pairs",
-        only=[path.relative_to(root) for path in reals],
-        autoencoders=autoencoders,
-        size=size,
-        precision="bf16" if has_bf16() else "fp32",
-        progress=progress,
-        say=say,
-    )
+    _make_pairs(reals, root, work / "pairs", autoencoders, size, progress, say)
     for name, text in plan.items():
         write_atomically(work / name, os.fsencode(text))
     held_out = {}
@@ -149,7 +146,10 @@ def _rows(data: Path, split: str, say: Callable[[str], None]) -> list[Prediction
     cases, notes, _ = image_cases(str(data), split)
     for note in notes:
         say(note)
-    return [row._replace(path=os.path.abspath(row.path)) for [row] in cases]
+    rows = [row._replace(path=os.path.abspath(row.path)) for [row] in distinct(cases)]
+    odd = [ascii(row.path) for row in rows if _UNLISTABLE.search(row.path.replace(os.sep, "/"))]
+    require(not odd, f"Rename {some(odd, 3)}: a manifest holds only UTF-8, and no backslash.")
+    return rows
 
 
 def _manifest(rows: Sequence[Prediction]) -> str:
@@ -159,12 +159,42 @@ def _manifest(rows: Sequence[Prediction]) -> str:
 
 
 def _require_same_plan(work: Path, plan: Mapping[str, str]) -> None:
+    if not any(work.glob("*/epoch_*.pth")):  # Nothing is trained yet, so anything may change.
+        return
     for name, text in plan.items():
         require(
             not (work / name).exists() or (work / name).read_bytes() == os.fsencode(text),
             f"{work} holds a run on other data or with other settings. Choose another --work-dir; "
             f"copy {work / 'pairs'} into it to save making the fakes again.",
         )
+
+
+def _make_pairs(
+    reals: Sequence[Path],
+    root: Path,
+    out: Path,
+    autoencoders: Sequence[str],
+    size: int,
+    progress: Progress,
+    say: Callable[[str], None],
+) -> None:
+    """Training takes whatever lies in ``out``, so nothing there may be left from other settings."""
+    named = fake_folder_of_each(autoencoders, out).values()
+    others = [str(folder) for folder in fake_folders(out) if folder not in named]
+    require(not others, f"Delete {some(others)}, or name its autoencoder with --autoencoder.")
+    summary = synthesize(
+        root,
+        out,
+        only=[path.relative_to(root) for path in reals],
+        autoencoders=autoencoders,
+        size=size,
+        precision="bf16" if has_bf16() else "fp32",
+        progress=progress,
+        say=say,
+    )
+    crops = (out / REALS / f"{Path(path).relative_to(root)}.png" for path in summary.failed)
+    stale = [str(crop) for crop in crops if os.path.exists(crop)]
+    require(not stale, f"These pairs are of other images or settings. Delete {some(stale, 3)}.")
 
 
 def _train(recipe: Config, work: Path, name: str, reals: Path) -> Path:
@@ -203,8 +233,8 @@ def _score(
 def _calibration(held_out: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> dict[str, Any]:
     labels, logits = map(np.concatenate, zip(*held_out.values(), strict=True))
     reals, fakes = (logits[labels == label].ravel() for label in (REAL, FAKE))
-    temperature, *cuts = fit(reals, fakes, FPR, MISS, _CONFIDENCE)
-    thresholds = Thresholds(*cuts)
+    temperature, fake_above, real_up_to = fit(reals, fakes, FPR, MISS, _CONFIDENCE)
+    thresholds = Thresholds(fake_above, real_up_to)
     return {
         **thresholds._asdict(),
         "temperature": temperature,
@@ -214,7 +244,7 @@ def _calibration(held_out: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> dict[
         "unit": "images",
         "adaptation": None,
         "verdicts": {
-            name: thresholds.count(own / temperature)
+            name: thresholds.tally(own / temperature)
             for name, own in zip(CLASSES, (reals, fakes), strict=True)
         },
         "auc": {

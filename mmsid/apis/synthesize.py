@@ -76,7 +76,7 @@ def synthesize(
     size: int = 256,
     device: str | None = None,
     precision: str = "fp32",
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Callable[[int, int], object] = lambda done, total: None,
     say: Callable[[str], None] = lambda message: None,
 ) -> Summary:
     """Write whatever ``out`` lacks of each real's crop and its fakes.
@@ -99,12 +99,14 @@ def synthesize(
         device is None or _DEVICE.fullmatch(str(device)),
         f"The device is cpu, cuda, cuda:N, mps or xpu, not {device}.",
     )
-    makers = _fake_folder_of_each(autoencoders, folder)
+    makers = fake_folder_of_each(autoencoders, folder)
     for written in (folder / REALS, *makers.values()):
         require_writable(written)
     names = _list_reals(root, folder) if only is None else only
     if only is None:
         _require_no_fakes(root, names)
+    outside = [str(name) for name in names if name.is_absolute() or ".." in name.parts]
+    require(not outside, f"These are not relative paths below {root}: {some(outside, 3)}.")
 
     summary, all_makers = Summary(len(names)), sorted({*makers.values(), *fake_folders(folder)})
     load = cache(partial(_load, device=device, precision=precision, say=say))
@@ -134,9 +136,10 @@ def synthesize(
     return summary
 
 
-def _fake_folder_of_each(
+def fake_folder_of_each(
     autoencoders: str | os.PathLike[str] | Sequence[str | os.PathLike[str]], folder: Path
 ) -> dict[str, Path]:
+    """Where each autoencoder's fakes go."""
     given = [autoencoders] if isinstance(autoencoders, str | os.PathLike) else autoencoders
     require(given, "Name at least one autoencoder.")
     makers: dict[str, Path] = {}
@@ -222,7 +225,7 @@ def _job(
     else:
         raise ImageError(
             f"{real} is of another --size, or the image has changed. "
-            "Delete that crop to make the pair again, or choose another --out."
+            "Delete that crop to make the pair again, or write to another folder."
         )
     return _Job(source, real, crop, compression_of(source), missing, orphans)
 

@@ -34,7 +34,8 @@ def run(args: argparse.Namespace) -> None:
     from mmsid.apis.retrain import WEIGHTS, retrain
 
     with arguments(args, "Images") as given:
-        calibration = retrain(**given | {"cfg_options": cfg_options(args)})
+        given["cfg_options"] = cfg_options(args)
+        calibration = retrain(**given)
     rows = [
         ["val" if name == "final" else name, *("" if auc is None else f"{auc:.1f}" for auc in both)]
         for name, both in calibration["auc"].items()

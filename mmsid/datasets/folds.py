@@ -22,7 +22,8 @@ def sources_of(rows: Sequence[Prediction], data: Path, column: str | None) -> li
     if data.is_dir():
         require(not column, f"--sources names a column, and {data} is not a manifest.")
         return folders
-    columns = {"path": PATH_HEADINGS, (heading := (column or "source").strip().lower()): [heading]}
+    heading = "_".join((column or "source").lower().split())
+    columns = {"path": PATH_HEADINGS, heading: [heading]}
     table = read_table(data, columns, required=["path", heading] if column else ["path"])
     cells = {
         os.path.abspath(data.parent / row["path"].replace("\\", "/")): row.get(heading, "")

@@ -28,6 +28,7 @@ _KEY = "mmsid"
 _444, _422, _420, _440 = range(4)
 # Whether chroma has fewer samples than luma, across and down.
 _SUBSAMPLING = {(False, False): _444, (True, False): _422, (True, True): _420, (False, True): _440}
+_LONGEST_SIDE = 65500
 _COARSEST = 4095  # This step rounds every coefficient to zero. Larger ones overflow in libjpeg.
 
 
@@ -42,6 +43,9 @@ class Compression(NamedTuple):
 
     def __call__(self, img: np.ndarray) -> np.ndarray:
         """Compress RGB pixels in the same way, and decode them."""
+        if max(img.shape[:2]) > _LONGEST_SIDE:
+            reason = f"JPEG holds at most {_LONGEST_SIDE} pixels a side"
+            raise ImageError(reason, reason)
         if self.subsampling == _440:  # Pillow cannot write it, but it is 4:2:2 on its side.
             tables = [np.reshape(table, (8, 8)).T.ravel().tolist() for table in self.tables]
             return Compression(tables, _422)(img.swapaxes(0, 1)).swapaxes(0, 1).copy()

@@ -11,7 +11,6 @@ import numpy as np
 import torch
 
 from mmsid.engine import attention
-from mmsid.engine.hardware import without_tf32
 from mmsid.errors import ImageError, InputError, require
 from mmsid.faces import build_detector
 from mmsid.io.cache import short_hash
@@ -81,7 +80,6 @@ class Attender:
         self._face_model, self._aligned, self._say = face_model, aligned, say
         self._margins = {self.card.face_margin}
         self._runtime = TorchRuntime(self.model, str(device or default_device()), "fp32")
-        self.model.to(self._runtime.device)  # Only this tells the preprocessor of the device.
         self.layer = _default_layer(self._restored)
         try:
             self._grad_cam(np.zeros((*self.card.size, 3), np.uint8))
@@ -135,7 +133,7 @@ class Attender:
 
     def _grad_cam(self, pixels: np.ndarray) -> np.ndarray:
         frames = torch.from_numpy(pixels).permute(2, 0, 1)[None]
-        with attention.full_precision(self.model), torch.no_grad(), without_tf32():
+        with attention.full_precision(self.model), torch.no_grad():
             x = attention.prepare(self.model, frames)
             maps = attention.attention_maps(self.model, self.layer, x)
             return enlarge(maps, pixels.shape[:2])[0].cpu().numpy()  # A feature may be smaller.

@@ -34,7 +34,7 @@ class Thresholds(NamedTuple):
             return CLASSES[FAKE]
         return CLASSES[REAL] if self.real_up_to is not None and logit <= self.real_up_to else UNSURE
 
-    def count(self, logits: np.ndarray) -> dict[str, int]:
+    def tally(self, logits: np.ndarray) -> dict[str, int]:
         """How many logits get each verdict."""
         counts = Counter(map(self.verdict, logits.tolist()))
         return {name: counts[name] for name in (CLASSES[FAKE], UNSURE, CLASSES[REAL])}

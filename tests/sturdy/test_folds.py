@@ -28,10 +28,12 @@ def test_a_source_that_has_both_classes_stays_whole():
 
 
 @pytest.mark.parametrize(
-    ("column", "expected"), [(None, ["x", "x", "y"]), (" Repo", ["r", "s", "FOLDER"])]
+    ("column", "expected"), [(None, ["x", "x", "y"]), (" My Repo", ["r", "s", "FOLDER"])]
 )
 def test_a_manifest_names_the_sources_however_it_was_saved(tmp_path, column, expected):
-    text = "My images\n\nPath;label;SOURCE;repo\na/1.png;0;X;r\n./a/2.png;0; x ;s\nb\\3.png;1;y;\n"
+    text = (
+        "My images\n\nPath;label;SOURCE;my repo\na/1.png;0;X;r\n./a/2.png;0; x ;s\nb\\3.png;1;y;\n"
+    )
     (manifest := tmp_path / "m.csv").write_text(text, encoding="utf-8-sig")
     rows = [Prediction(str(tmp_path / name), 0, "") for name in ("a/1.png", "a/2.png", "b/3.png")]
     expected = [str(tmp_path / "b") if name == "FOLDER" else name for name in expected]

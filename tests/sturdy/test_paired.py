@@ -104,3 +104,9 @@ def test_both_images_meet_the_same_draws_of_the_recipe(tmp_path, photo):
         assert not real["inputs"].equal(other["inputs"])
 
     check()
+
+
+def test_an_image_too_long_for_its_partners_jpeg_counts_as_broken(data):
+    write_png(fake := data / "data/train/fake/b.png", np.zeros((64, 65501, 3), np.uint8))
+    [row] = [s for s in dataset(data, pairs=None, skip_broken=True)[0] if not isinstance(s, dict)]
+    assert (row.path, row.error) == (str(fake), "JPEG holds at most 65500 pixels a side")

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import os
 import shutil
 
 import huggingface_hub
@@ -13,9 +14,11 @@ import torch
 from diffusers import AutoencoderKL
 from PIL import Image
 from safetensors.torch import load_file, save_file
+from sklearn.metrics import roc_auc_score
 
 import mmsid
 from mmsid import InputError
+from mmsid.apis.retrain import _calibration, _plan
 from mmsid.cli import main
 from mmsid.engine.checkpoint import Checkpoint
 from mmsid.errors import DownloadError
@@ -86,12 +89,65 @@ def test_the_small_file_scores_as_the_whole_checkpoint_over_its_temperature(top,
     assert small * temperature == pytest.approx(whole, abs=1e-4)
 
 
-def test_the_thresholds_meet_their_aims_on_the_held_out_scores(model):
-    reals, fakes = Checkpoint.read(model).meta["calibration"]["verdicts"].values()
-    assert sum(reals.values()) == sum(fakes.values()) == 2 * 50
-    assert reals["fake"] <= 2
-    assert fakes["real"] <= 10
-    assert min(reals["real"], fakes["fake"]) > 50
+def test_the_thresholds_and_the_auc_are_those_of_all_held_out_scores():
+    rng, labels = np.random.default_rng(0), np.arange(2000) % 2
+    parts = {n: (labels, rng.normal(2 * labels[:, None], 1 + n, (2000, 2))) for n in (0, 1)}
+    found = _calibration(parts)
+    logits = np.hstack([own for _, own in parts.values()]) / found["temperature"]
+    assert (logits[labels == 0] > found["fake_above"]).mean() == pytest.approx(0.02, abs=5e-4)
+    assert (logits[labels == 1] <= found["real_up_to"]).mean() == pytest.approx(0.10, abs=5e-4)
+    assert found["auc"][1][1] == pytest.approx(100 * roc_auc_score(labels, parts[1][1][:, 1]))
+
+
+def test_a_run_that_stopped_between_epochs_goes_on_to_the_same_model(top, tmp_path, monkeypatch):
+    rows = [f"{p};{p.parts[-3]};{p.parts[-4]}" for p in sorted((top / "data").rglob("*.png"))]
+    (data := tmp_path / "m.csv").write_text("\n".join(["Path;Label;Split", *rows]))
+    more = ("train_cfg.max_epochs=2", "--folds", "0")
+    monkeypatch.setitem(_calibration.__globals__, "FPR", 0.1)  # Val is small.
+    assert retrain(top, *more, data=data, work=tmp_path / "w")[0] == 0
+    whole = load_file(shutil.move(tmp_path / "w/sturdy.safetensors", tmp_path))
+    (tmp_path / "w/final/epoch_2.pth").unlink()
+    first = (tmp_path / "w/final/epoch_1.pth").stat().st_mtime_ns
+    assert retrain(top, *more, data=data, work=tmp_path / "w")[0] == 0
+    assert (tmp_path / "w/final/epoch_1.pth").stat().st_mtime_ns == first
+    torch.testing.assert_close(load_file(tmp_path / "w/sturdy.safetensors"), whole, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("spoil", ["image", "autoencoder"])
+def test_pairs_left_from_other_images_or_settings_are_refused(top, model, tmp_path, capsys, spoil):
+    pairs = shutil.copytree(top / "work/pairs", tmp_path / "pairs")
+    if spoil == "image":
+        shutil.copy(pairs / "real/real0/2.png.png", left := pairs / "real/real0/0.png.png")
+    else:
+        (pairs / "fake/vae").rename(left := pairs / "fake/older")
+    assert retrain(top, work=tmp_path)[0] == 2
+    assert f"Delete {left}" in capsys.readouterr().err
+
+
+def test_a_mistyped_setting_does_not_lock_the_folder(top, model, tmp_path, capsys):
+    shutil.copytree(top / "work/pairs", tmp_path / "pairs")
+    for name in ("one", "two"):
+        assert retrain(top, f"model.backbone.{name}=1", work=tmp_path)[0] == 2
+        assert f"'{name}'" in capsys.readouterr().err
+
+
+def test_no_file_is_on_both_sides_by_a_link(top, tmp_path):
+    data = shutil.copytree(top / "data", tmp_path / "data")
+    (data / "train/real/real1/link.png").symlink_to(data / "train/real/real0/0.png")
+    for part in _plan(data, 2, None, print):
+        files = [os.path.realpath(row.path) for row in part.seen + part.unseen]
+        assert len(set(files)) == len(files) == (100 if part.name == "final" else 56)
+    (data / "val/real/link.png").symlink_to(data / "train/real/real0/0.png")
+    with pytest.raises(InputError, match="share no file"):
+        _plan(data, 2, None, print)
+
+
+@pytest.mark.parametrize("name", ["a\\b.png", os.fsdecode(b"\xe9.png")])
+def test_a_name_that_no_manifest_can_hold_is_refused_at_once(top, tmp_path, name):
+    data = shutil.copytree(top / "data", tmp_path / "data")
+    shutil.copy(data / "train/real/real0/0.png", data / "train/real/real0" / name)
+    with pytest.raises(InputError, match="Rename"):
+        _plan(data, 2, None, print)
 
 
 def test_the_small_file_holds_no_frozen_weight_and_no_path(top, model):

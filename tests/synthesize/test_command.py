@@ -11,7 +11,7 @@ from diffusers import AutoencoderKL
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from mmsid import apis
+from mmsid import InputError, apis
 from mmsid.cli import main
 from mmsid.io.pairs import compression_of, list_pairs
 from mmsid.models import autoencoders
@@ -237,3 +237,9 @@ def test_wrong_calls_are_refused_before_the_slow_imports():
     for message, line in zip(calls.values(), done.stderr.splitlines(), strict=True):
         assert message in line
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("name", ["/a.png", "../a.png"])
+def test_a_chosen_file_cannot_lead_out_of_the_folders(tmp_path, name):
+    with pytest.raises(InputError, match="not relative paths below"):
+        apis.synthesize(tmp_path, tmp_path / "out", only=[Path(name)])
