@@ -53,6 +53,9 @@ def test_the_demo_trains_tests_and_says_what_it_shows(installed, tmp_path):
     assert not list((tmp_path / "work_dirs/demo").iterdir())
     for text in (out, (work / "report.html").read_text()):
         assert "shows the workflow, not a detector" in text
+    *_, last = out.splitlines()
+    assert last.endswith(("real", "fake", "unsure")) or "Cannot fetch the backbone" in last
+    assert "non-commercial" in (site / "mmsid/weights/README.md").read_text()
     counts = json.loads((work / "metrics.json").read_text())["all"]
     assert (counts["real"], counts["fake"]) == (8, 8)
     assert all(row["path"].startswith(str(site)) for row in rows(work / "predictions.csv"))

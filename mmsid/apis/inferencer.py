@@ -50,7 +50,7 @@ class SIDInferencer:
     """Gives the rows of ``mmsid detect`` as dicts.
 
     Example:
-        >>> SIDInferencer("safe")(["photo.jpg", "uploads"])[0]["verdict"]
+        >>> SIDInferencer()(["photo.jpg", "uploads"])[0]["verdict"]
         'unsure'
 
     Args:

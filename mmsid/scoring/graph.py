@@ -46,9 +46,9 @@ def _middle(images: Tensor, dim: int, want: int, padding: str) -> Tensor:
     if padding == "mirror":
         index = index - (index / (2 * have)).floor() * 2 * have
         return images.index_select(dim, torch.minimum(index, 2 * have - 1 - index).long())
-    inside = ((index >= 0) & (index < have)).view(-1, *[1] * (3 - dim))
-    picked = images.index_select(dim, torch.minimum(index.clamp(min=0), have - 1).long())
-    return torch.where(inside, picked, torch.zeros((), dtype=torch.uint8))
+    # One black line to pick from. Masking the pixels would take a tenth of a small model's time.
+    images = torch.cat([images, torch.zeros_like(images.narrow(dim, 0, 1))], dim)
+    return images.index_select(dim, torch.where((index >= 0) & (index < have), index, have).long())
 
 
 def export_graph(restored: Restored, name: str) -> tuple[bytes, float]:

@@ -10,7 +10,8 @@ from mmsid.errors import InputError, require
 from mmsid.io.atomic import write_atomically
 from mmsid.io.cache import cache_folder
 
-DEFAULT = "safe"
+DEFAULT = "sturdy"
+_SHIPPED = Path(__file__).parents[1] / "weights"
 _MOST_BYTES = 200_000_000
 _GITHUB = "https://raw.githubusercontent.com"
 _NEVER_REAL = (
@@ -20,17 +21,31 @@ _NEVER_REAL = (
 
 
 class Entry(NamedTuple):
-    """A published checkpoint. ``blob`` is the git blob id that verifies its download."""
+    """A published checkpoint. ``blob`` is the git blob id that verifies its download.
+
+    An entry without one ships in the package.
+    """
 
     purpose: str
     preprocessing: str
     limits: str
     licence: str
     source: str
-    blob: str
+    blob: str = ""
 
 
 ZOO = {
+    "sturdy": Entry(
+        purpose="AI-generated images, compressed or not: our own detector",
+        preprocessing="The middle 224x224 pixels, never resized; four tiles through DINOv2-small",
+        limits="Trained on 1,699 crops. On new sources it is unsure of half the images, and weakest "
+        "on GANs and pixel diffusion. Its error rates are "
+        "estimates: calibrate it on your own data before you act on a verdict.",
+        licence="For non-commercial use, as part of its training data is, and not under the "
+        "code's licence. Train it on your own data with `mmsid retrain DATA`.",
+        source="In the package, on facebook/dinov2-small (Apache-2.0, 88 MB), which is fetched "
+        "once from the Hugging Face hub",
+    ),
     "safe": Entry(
         purpose="AI-generated images: SAFE, with its authors' weights",
         preprocessing="The middle 256x256 pixels, never resized; the HH band of a bior1.3 wavelet",
@@ -68,6 +83,8 @@ def locate(model: str | Path) -> tuple[str, Path]:
 
 def _fetch(name: str) -> Path:
     entry = ZOO[name]
+    if not entry.blob:
+        return _SHIPPED / f"{name}.safetensors"
     path = cache_folder() / "weights" / f"{name}-{entry.blob[:12]}.pth"
     if path.is_file() and _blob_id(path.read_bytes()) == entry.blob:
         return path

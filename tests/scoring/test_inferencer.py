@@ -229,7 +229,7 @@ def test_get_model_gives_a_classifier_with_the_weights(authors_safe, photo):
         ({"grid": 0}, "grid"),
         ({"device": "gpu"}, "device gpu"),
         ({"aligned": True}, "for face models"),
-        ({"model": "sfae"}, "one of: safe, npr"),
+        ({"model": "sfae"}, "one of: sturdy, safe, npr"),
     ],
 )
 def test_a_wrong_setting_is_named(authors_safe, options, message):

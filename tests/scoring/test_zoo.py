@@ -50,6 +50,6 @@ def test_a_failed_download_keeps_nothing_and_says_what_to_fetch(served, tmp_path
 def test_the_list_says_what_each_model_is_for_and_its_terms(capsys):
     assert main(["models"]) == 0
     text = " ".join(capsys.readouterr().out.split())
-    assert {"safe", "npr"} <= set(mmsid.list_models())
+    assert {"sturdy", "safe", "npr"} <= set(mmsid.list_models())
     for entry in zoo.ZOO.values():
         assert all(fact in text for fact in entry[:-1])
