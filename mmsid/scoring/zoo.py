@@ -38,9 +38,9 @@ ZOO = {
     "sturdy": Entry(
         purpose="AI-generated images, compressed or not: our own detector",
         preprocessing="The middle 224x224 pixels, never resized; four tiles through DINOv2-small",
-        limits="Trained on 1,699 crops. On new sources it is unsure of half the images, and weakest "
-        "on GANs and pixel diffusion. Its error rates are "
-        "estimates: calibrate it on your own data before you act on a verdict.",
+        limits="Trained on 1,699 crops. On new sources it is unsure of half the images, and "
+        "weakest on GANs and pixel diffusion. Its error rates are estimates: calibrate it on your "
+        "own data before you act on a verdict.",
         licence="For non-commercial use, as part of its training data is, and not under the "
         "code's licence. Train it on your own data with `mmsid retrain DATA`.",
         source="In the package, on facebook/dinov2-small (Apache-2.0, 88 MB), which is fetched "
