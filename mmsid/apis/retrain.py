@@ -7,6 +7,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,16 +21,16 @@ from mmsid.apis.synthesize import AUTOENCODER, fake_folder_of_each, synthesize
 from mmsid.datasets.cases import distinct, image_cases
 from mmsid.datasets.folds import deal, sources_of
 from mmsid.engine.hardware import has_bf16
+from mmsid.engine.resuming import numbered_checkpoints
 from mmsid.errors import require, some
 from mmsid.evaluation.calibration import fit, needed
 from mmsid.evaluation.metrics import measure
+from mmsid.evaluation.sweeps import select, versions
 from mmsid.io.atomic import write_atomically
 from mmsid.io.labels import CLASSES, FAKE, REAL
-from mmsid.io.pairs import REALS, fake_folders
+from mmsid.io.pairs import REALS, fake_folders, stored_name
 from mmsid.io.predictions import Prediction
 from mmsid.io.writable import require_writable
-from mmsid.ops.augment import jpeg_round_trip
-from mmsid.ops.perturb import surroundings
 from mmsid.scoring.calibrated import Original
 from mmsid.scoring.card import Thresholds
 from mmsid.scoring.labelled import LabelledScorer, Progress
@@ -192,7 +193,7 @@ def _make_pairs(
         progress=progress,
         say=say,
     )
-    crops = (out / REALS / f"{Path(path).relative_to(root)}.png" for path in summary.failed)
+    crops = (out / REALS / stored_name(Path(path).relative_to(root)) for path in summary.failed)
     stale = [str(crop) for crop in crops if os.path.exists(crop)]
     require(not stale, f"These pairs are of other images or settings. Delete {some(stale, 3)}.")
 
@@ -209,7 +210,7 @@ def _train(recipe: Config, work: Path, name: str, reals: Path) -> Path:
             pairs=str(work / "pairs"),
             pairs_of=str(reals),
         )
-        train(cfg, resume=any(last.parent.glob("epoch_*.pth")), amp=has_bf16(), validate=False)
+        train(cfg, resume=bool(numbered_checkpoints(last.parent)), amp=has_bf16(), validate=False)
     return last
 
 
@@ -218,12 +219,10 @@ def _score(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The labels of the files that can be read, and their logits as they are and as JPEG."""
     scorer = LabelledScorer(checkpoint)
-
-    def versions(img: np.ndarray) -> list[tuple[np.ndarray, bool]]:
-        near = surroundings(img, scorer.card.size) if scorer.card.only_crops else img
-        return [scorer.card.prepare(each) for each in (img, jpeg_round_trip(near, _QUALITY))]
-
-    scored, logits, _ = scorer.score([[row] for row in rows], versions, 2, progress)
+    card, jpeg = scorer.card, [sweep._replace(strengths=(_QUALITY,)) for sweep in select(["jpeg"])]
+    crop = card.size if card.only_crops else None
+    make = partial(versions, sweeps=jpeg, prepare=card.prepare, crop=crop, seed=0)
+    scored, logits, _ = scorer.score([[row] for row in rows], make, 2, progress)
     if broken := [f"{row.path} ({row.error})" for row in scored if row.error]:
         say(f"Broken images left out of the thresholds: {some(broken, 3)}.")
     whole = np.array([not row.error for row in scored])

@@ -22,6 +22,7 @@ from mmsid.io.pairs import (
     compression_of,
     fake_folders,
     is_ours,
+    stored_name,
     write_png,
 )
 from mmsid.io.writable import require_writable
@@ -103,8 +104,6 @@ def synthesize(
     for written in (folder / REALS, *makers.values()):
         require_writable(written)
     names = _list_reals(root, folder) if only is None else only
-    if only is None:
-        _require_no_fakes(root, names)
     outside = [str(name) for name in names if name.is_absolute() or ".." in name.parts]
     require(not outside, f"These are not relative paths below {root}: {some(outside, 3)}.")
 
@@ -177,6 +176,7 @@ def _list_reals(root: Path, folder: Path) -> list[Path]:
         if not any(map(Path(os.path.realpath(path)).is_relative_to, written))
     ]
     require(names, f"{root} holds no images.")
+    _require_no_fakes(root, names)
     return names
 
 
@@ -211,7 +211,7 @@ def _job(
     all_makers: Sequence[Path],
 ) -> _Job:
     """Compare one input with what is stored of it. ImageError says why it must be passed over."""
-    source, stored = root / name, Path(f"{name}.png")
+    source, stored = root / name, stored_name(name)
     if is_video(source):
         raise ImageError("it is a video")
     if len(os.fsencode(stored.name)) > _LONGEST_NAME:

@@ -29,7 +29,7 @@ from mmsid.cli.failures import report
 # Libraries warn of these, and a user can do nothing about them.
 _NOISE = (
     "Fail to import ``MultiScaleDeformableAttention|Setting (OMP|MKL)_NUM_THREADS"
-    "|`broadcast_buffers` is deprecated|Image size .* exceeds limit|The `local_dir_use_symlinks`"
+    "|`broadcast_buffers` is deprecated|Image size .* exceeds limit"
     "|The `local_dir_use_symlinks` argument"
 )
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from mmsid.cli.console import say, show
 from mmsid.cli.labelled import aligned, arguments
 from mmsid.cli.options import add_cfg_options, cfg_options
+from mmsid.cli.synthesize import add_autoencoder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,13 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--folds", type=int, metavar="N", help="models for out-of-fold scores (3); 0 uses val alone"
     )
     add("--sources", metavar="COLUMN", help="of the manifest; no two folds share a value (source)")
-    add(
-        "--autoencoder",
-        action="append",
-        dest="autoencoders",
-        metavar="NAME_OR_FOLDER",
-        help="makes the aligned fakes; may be repeated (stabilityai/sd-vae-ft-mse)",
-    )
+    add_autoencoder(parser)
     add("--size", type=int, metavar="PIXELS", help="the side of an aligned pair (160)")
     add("--config", metavar="NAME_OR_FILE", help="the recipe (sturdy_folder)")
     add_cfg_options(parser)

@@ -15,7 +15,7 @@ from mmsid.datasets.file_list import FileList, Group, Listing, pack
 from mmsid.datasets.sampler import SeededIndex
 from mmsid.errors import require
 from mmsid.io.labels import FAKE, REAL
-from mmsid.io.pairs import REALS, list_pairs
+from mmsid.io.pairs import REALS, list_pairs, stored_name
 from mmsid.registry import DATASETS
 
 _ALIGNED = "aligned"
@@ -76,7 +76,7 @@ class PairedDataset(SIDDataset):
             return twins
         root = os.path.expanduser(self.pairs_of)
         names = (os.path.relpath(real["img_path"], root) for real in self._loose[REAL])
-        crops = (str(folder / REALS / f"{name}.png") for name in names)
+        crops = (str(folder / REALS / stored_name(name)) for name in names)
         twins = {crop: twins[crop] for crop in crops if crop in twins}
         require(twins, f"{folder} holds no pair of the {self.split} split's reals in {root}.")
         return twins

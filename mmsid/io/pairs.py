@@ -55,6 +55,11 @@ class Compression(NamedTuple):
         return np.array(JpegImageFile(file))
 
 
+def stored_name(name: str | Path) -> Path:
+    """Where a real's crop, and each of its fakes, lies below its own folder."""
+    return Path(f"{name}.png")
+
+
 def write_png(path: Path, img: np.ndarray, compression: Compression | None = None) -> None:
     """Write a crop or a fake in one step, with the text chunk that marks it as ours."""
     text = PngInfo()

@@ -92,12 +92,13 @@ def read_from_hub(repository: str) -> dict[str, Tensor]:
 def read_weights(source: str) -> dict[str, Tensor]:
     """Fetch the weights that timm or :data:`REVISIONS` knows by this name, or read a file."""
     import timm
+    from huggingface_hub import hf_hub_url
 
     if source in REVISIONS:
         try:
             return read_from_hub(source)
         except DownloadError as error:
-            page = f"https://huggingface.co/{source}/resolve/{REVISIONS[source]}/{_HUB_FILE}"
+            page = hf_hub_url(source, _HUB_FILE, revision=REVISIONS[source])
             raise _cannot_download(source, page, error.__cause__) from error
     if source not in (*timm.list_pretrained(), *timm.list_models()):
         return _read(Path(source).expanduser())
