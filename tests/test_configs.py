@@ -109,7 +109,8 @@ def check_a_step(settings):
     model.zero_grad()
     if device.type == "meta":
         inputs = model.data_preprocessor(batch, training=True)["inputs"].to(device)
-        assert model.backbone(inputs)[-1].shape[:2] == (2, model.head.fc.in_features)
+        places = (side // 14,) * 2 if cfg["model"]["backbone"]["type"] == "mmsid.AdaptedViT" else ()
+        assert model.backbone(inputs)[-1].shape == (2, model.head.fc.in_features, *places)
         return
     before = model.head.fc.weight.clone()
     loss = model.train_step(batch, build_optim_wrapper(model, cfg["optim_wrapper"]))["loss"]
