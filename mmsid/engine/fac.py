@@ -51,6 +51,14 @@ def _scale_head(model: nn.Module, factor: float) -> None:
             parameter.mul_(factor)
 
 
+def _take_over(twin: nn.Module, primed: nn.Module) -> None:
+    """Copy what a pass in training mode leaves: the gradients, and the norms' statistics."""
+    for own, theirs in zip(twin.parameters(), primed.parameters(), strict=True):
+        own.grad = None if theirs.grad is None else theirs.grad.clone()
+    for buffer, moved in zip(twin.buffers(), primed.buffers(), strict=True):
+        buffer.copy_(moved)
+
+
 class FAC:
     """Adapts a copy of a trained ``ImageClassifier`` to each video, so the original never changes.
 
@@ -87,6 +95,7 @@ class FAC:
         self.model, self.layer, self.lr = model, layer, lr
         self.last_layers, self.chunk_size, self.temperature = last_layers, chunk_size, temperature
         self._steps: list[_Step] = []
+        self._primed: nn.Module | None = None  # After the first step's labelled batch.
         self.channels_last, self._channels_first = channels_last, False
 
     @classmethod
@@ -94,7 +103,7 @@ class FAC:
         """As the authors' code: a step for each batch, on its mean map and its cross entropy."""
         self = cls(model, **options)
         self._channels_first = not (self.last_layers or self.channels_last)  # As the authors' is.
-        with attention.full_precision(model):
+        with attention.full_precision(model), seeded(1, next(model.parameters()).device):
             twin = self._twin()
             for frames, labels in references:
                 target = attention.reference_attention(
@@ -102,6 +111,10 @@ class FAC:
                 )
                 prepared = self._prepare(twin, frames)
                 self._steps.append(_Step(target, prepared, labels.to(target.device, copy=True)))
+            if self._steps:  # That batch meets the trained weights, whichever the video.
+                _scale_head(twin, self.temperature)
+                self._learn(twin, self._steps[0])
+                self._primed = twin
         return self
 
     @classmethod
@@ -142,17 +155,24 @@ class FAC:
             with self._reusing(twin, chunk):
                 return attention.attention_maps(twin, self.layer, chunk.inputs)
 
-        for step in self._steps:
-            if step.frames is not None and step.labels is not None:
-                # First, since the norms' statistics that it moves are those that Grad-CAM uses.
-                with self._reusing(twin, step.frames):
-                    logits = attention.two_logits(twin.train(), step.frames.inputs)
-                ((F.cross_entropy(logits, step.labels) - _FLOOD).abs() + _FLOOD).backward()
-                twin.eval()
+        for number, step in enumerate(self._steps):
+            # First, since the norms' statistics that it moves are those that Grad-CAM uses.
+            if number == 0 and self._primed is not None:
+                _take_over(twin, self._primed)
+            else:
+                self._learn(twin, step)
             target = enlarge(step.target.to(video.inputs)[None], video.inputs.shape[-2:])[0]
             consistency_backward(attend, chunks, target)
             optimizer.step()
             optimizer.zero_grad()
+
+    def _learn(self, twin: nn.Module, step: _Step) -> None:
+        """Add the gradient of a step's labelled batch, if it has one."""
+        if step.frames is not None and step.labels is not None:
+            with self._reusing(twin, step.frames):
+                logits = attention.two_logits(twin.train(), step.frames.inputs)
+            ((F.cross_entropy(logits, step.labels) - _FLOOD).abs() + _FLOOD).backward()
+            twin.eval()
 
     def _chunks(self, video: _Frames) -> list[_Frames]:
         """The last chunk alone runs once, so it is as large as memory has to allow anyway."""

@@ -149,6 +149,15 @@ def test_any_chunk_size_is_exact_in_double_precision(
     torch.testing.assert_close(found, expected, rtol=1e-8, atol=0)
 
 
+def test_the_first_labelled_batch_runs_once_for_all_videos(small, video, references):
+    passes = []
+    small.backbone.register_forward_hook(lambda backbone, *_: passes.append(backbone.training))
+    fac = FAC.released(small, references)
+    first, _, again = (mean_logits(fac, frames) for frames in (video, video[:2], video))
+    assert torch.equal(first, again)
+    assert sum(passes) == 1 + 3
+
+
 def test_a_folded_temperature_only_divides_the_adapted_logits(small, video, references):
     expected = mean_logits(FAC.released(small, references), video)
     for parameter in small.head.fc.parameters():
