@@ -6,13 +6,16 @@ import io
 import os
 import threading
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
-from PIL import ExifTags, Image, ImageFile, ImageOps, PngImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, PngImagePlugin, UnidentifiedImageError
 from PIL.JpegImagePlugin import JpegImageFile
+from PIL.TiffImagePlugin import TiffImageFile
 
 from mmsid.errors import ImageError
+from mmsid.io import integrity
+from mmsid.io.jpeg import jpeg_pixels
 
 EXTENSIONS = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".heic", ".heif"),
@@ -84,21 +87,31 @@ def decode(source: Source, middle: tuple[int, int] | None = None, upright: bool 
         upright: Whether to apply the EXIF rotation after all, as face detection needs.
 
     Raises:
-        ImageError: The file is missing, empty, truncated, not an image, or too small or large.
+        ImageError: The file is missing, empty, not an image, too small or large, or damaged in
+            a way that its format shows.
     """
     if isinstance(source, Snapshot):
         if isinstance(source.result, ImageError):
             raise source.result
         return source.result
     try:
-        with our_limits(), _opened(source) as image:
+        with our_limits(), _opened(source) as (image, file):
             _check_size(*image.size)
             container, quality = _CONTAINERS.get(image.format, image.format), jpeg_quality(image)
-            if upright:
-                image = ImageOps.exif_transpose(image)
-            elif image is not source:  # A caller's TIFF forgets its rotation once it is loaded.
+            if file and (pixels := _checked(image, file)) is not None:
+                if upright and (turn := _turn_upright(image)) is not None:
+                    pixels = np.array(Image.fromarray(pixels).transpose(turn))
+                height, width = pixels.shape[:2]
+                if middle is not None:
+                    left, top, right, bottom = _around_middle((width, height), middle)
+                    pixels = pixels[top:bottom, left:right].copy()
+                return pixels, ImageInfo("JPEG", width, height, quality)
+            # A caller's TIFF forgets its rotation once it is loaded.
+            if not upright and image is not source:
                 image = _as_stored(image)
             image.load()
+            if upright and (turn := _turn_upright(image)) is not None:
+                image = image.transpose(turn)
             info = ImageInfo(container or "", *image.size, quality)
             if middle is not None:
                 image = image.crop(_around_middle(image.size, middle))
@@ -116,7 +129,7 @@ def decode(source: Source, middle: tuple[int, int] | None = None, upright: bool 
 def looks_like_image(path: str) -> bool:
     """Whether a file starts as an image does. Not TIFF: a camera's raw files start alike."""
     try:
-        with our_limits(), _opened(path) as image:
+        with our_limits(), _opened(path) as (image, _):
             return image.format != "TIFF"
     except Exception as error:
         return isinstance(error, Image.DecompressionBombError)
@@ -143,7 +156,7 @@ def _luminance_tables() -> np.ndarray:
 @contextlib.contextmanager
 def _opened(
     source: str | os.PathLike[str] | bytes | Image.Image | np.ndarray,
-) -> Iterator[Image.Image]:
+) -> Iterator[tuple[Image.Image, BinaryIO | None]]:
     if isinstance(source, np.ndarray):
         if (
             source.dtype != np.uint8
@@ -153,18 +166,47 @@ def _opened(
             raise ValueError(f"an array must be uint8 (H, W, 3), not {source.dtype} {source.shape}")
         source = Image.fromarray(source)
     if isinstance(source, Image.Image):
-        yield source
+        yield source, None
         return
     _register_heif()
     if not (len(source) if isinstance(source, bytes) else os.path.getsize(source)):
         is_file = isinstance(source, bytes) or os.path.isfile(source)
         raise ValueError("the file is empty" if is_file else "not a regular file")
     # Given a path, Pillow maps an uncompressed TIFF into memory, and garbles a rotated one.
-    with (
-        io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as file,
-        Image.open(file, formats=_FORMATS) as image,
-    ):
-        yield image
+    with io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as stored:
+        file: BinaryIO = stored
+        if file.read(8) == integrity.PNG_SIGNATURE:
+            file = io.BytesIO(integrity.sound_png(_content(file)))
+        with Image.open(file, formats=_FORMATS) as image:
+            yield image, file
+
+
+def _content(file: BinaryIO) -> bytes:
+    file.seek(0)
+    return file.read()
+
+
+def _checked(image: Image.Image, file: BinaryIO) -> np.ndarray | None:
+    """Refuse a damaged file. Checking a JPEG decodes it, so its pixels are returned."""
+    if isinstance(image, JpegImageFile):
+        return jpeg_pixels(_content(file), image.mode)
+    if isinstance(image, TiffImageFile):
+        integrity.check_tiff(file, image)
+    elif isinstance(image, PngImagePlugin.PngImageFile):
+        integrity.load_png(image, file)
+    elif image.format == "WEBP":
+        integrity.check_webp(_content(file))
+    elif image.format in ("AVIF", "HEIF"):
+        integrity.check_heif(_content(file))
+    return None
+
+
+def _turn_upright(image: Image.Image) -> Image.Transpose | None:
+    try:
+        orientation = int(image.getexif()[ExifTags.Base.Orientation])
+    except Exception:  # There is none, or the EXIF is damaged, which viewers pass over too.
+        return None
+    return _UNDO_ORIENTATION.get({6: 8, 8: 6}.get(orientation, orientation))
 
 
 def _check_size(width: int, height: int) -> None:
