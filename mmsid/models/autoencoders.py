@@ -10,6 +10,7 @@ import torch
 from torch import nn
 
 from mmsid.errors import ImageError, InputError, blame, require, some
+from mmsid.ops.winograd import use_winograd
 
 _REVISIONS = {
     "stabilityai/sd-vae-ft-mse": "31f26fdeee1355a5c34592e401dd41e45d25a493",
@@ -55,7 +56,11 @@ class RoundTrip:
         with blame(f"Cannot use the device {device}"):
             self.device = torch.device(device)
             self.autoencoder = nn.Module.to(autoencoder.eval(), self.device, self.dtype)
-        nn.Module.to(self.autoencoder, memory_format=torch.channels_last)
+        by_winograd = (
+            self.device.type == "cpu" and precision == "fp32" and use_winograd(autoencoder)
+        )
+        self._layout = torch.contiguous_format if by_winograd else torch.channels_last
+        nn.Module.to(self.autoencoder, memory_format=self._layout)
 
     def __call__(self, img: np.ndarray) -> np.ndarray:
         return self.batch([img])[0]
@@ -70,7 +75,7 @@ class RoundTrip:
         pixels = np.stack(imgs)
         try:
             x = torch.from_numpy(pixels).to(self.device).permute(0, 3, 1, 2) / 127.5 - 1
-            decoded = self.autoencoder(x.to(self.dtype)).sample
+            decoded = self.autoencoder(x.to(self.dtype, memory_format=self._layout)).sample
             decoded = (decoded.float().permute(0, 2, 3, 1) + 1) * 127.5
             require(decoded.shape == pixels.shape, "it gave back another size")
             require(decoded.isfinite().all(), "its values overflowed")
