@@ -6,8 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import cv2
-
+from mmsid.cores import cores_per_rank
 from mmsid.datasets.file_list import FileList
 from mmsid.errors import InputError, require
 from mmsid.evaluation.audit.properties import DEFAULT_CROP
@@ -36,7 +35,7 @@ def audit(
         progress: Is called every so often with the files done and their total.
     """
     crop = DEFAULT_CROP if crop is None else crop
-    workers = cv2.getNumberOfCPUs() if workers is None else workers
+    workers = cores_per_rank() if workers is None else workers
     require(crop > 0, f"--crop must be positive, not {crop}.")
     require(workers > 0, f"--workers must be positive, not {workers}.")
     if out is not None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from mmsid.errors import InputError, require, some
+from mmsid.errors import require, some
 from mmsid.io.images import EXTENSIONS
 from mmsid.io.inputs import VIDEO_EXTENSIONS
 from mmsid.io.manifest import read_manifest
@@ -84,7 +84,7 @@ def _folder_splits(root: Path, images: bool, videos: bool) -> list[Truth]:
     """By the datasets' own rules. A folder of face crops is named as its video file was."""
     from mmsid.datasets.file_list import FileList  # This package imports torch.
     from mmsid.datasets.folders import list_tree
-    from mmsid.datasets.listing import list_images
+    from mmsid.datasets.listing import each_split, list_images
     from mmsid.datasets.videos.layouts import Request
     from mmsid.datasets.videos.listing import find_video_benchmarks, list_videos
     from mmsid.datasets.walk import read_folder
@@ -102,12 +102,6 @@ def _folder_splits(root: Path, images: bool, videos: bool) -> list[Truth]:
             return [(entry.folder, entry.label, entry.subset) for entry in entries]
         return [(file["img_path"], file["gt_label"], file["subset"]) for file in FileList(groups)]
 
-    splits, failures = [], []
-    for split in ("train", "val", "test"):
-        try:
-            splits.append({os.path.relpath(path, root): (y, s) for path, y, s in listed(split)})
-        except InputError as error:
-            failures.append(error)
-    if not splits:
-        raise failures[-1]
-    return splits
+    return each_split(
+        lambda split: {os.path.relpath(path, root): (y, s) for path, y, s in listed(split)}
+    )

@@ -8,18 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from mmsid.datasets.file_list import FileList, Files, Group, pack, spread
+from mmsid.datasets.listing import each_split, is_manifest
+from mmsid.datasets.names import SPLITS
 from mmsid.datasets.videos.folders import EXTRACT_FIRST
 from mmsid.datasets.videos.layouts import Request
-from mmsid.datasets.videos.listing import Entry, find_video_benchmarks, list_videos
-from mmsid.datasets.videos.video import read_video
-from mmsid.errors import InputError, require, some
+from mmsid.datasets.videos.listing import find_video_benchmarks, list_videos
+from mmsid.datasets.videos.video import losses, read_video
+from mmsid.errors import InputError, require
 from mmsid.evaluation.audit.splits import list_splits
 from mmsid.io.face_crops import Settings
 from mmsid.io.figures import SUFFIX, is_output
 from mmsid.io.inputs import Inputs, is_video
 from mmsid.io.labels import CLASSES
 
-SPLITS = ("train", "val", "test")
 _KINDS = (*CLASSES, "unlabelled")
 Say = Callable[[str], None]
 
@@ -34,7 +35,7 @@ class Sample(NamedTuple):
 
 def is_data_set(path: str) -> bool:
     """Whether a path is a folder or a manifest."""
-    return os.path.isdir(path) or (os.path.isfile(path) and path.lower().endswith((".csv", ".tsv")))
+    return os.path.isdir(path) or is_manifest(path)
 
 
 def sample_classes(data: str, split: str | None, limit: int, say: Say) -> dict[str, Sample]:
@@ -52,18 +53,12 @@ def sample_classes(data: str, split: str | None, limit: int, say: Say) -> dict[s
 
 def _benchmark_crops(data: str, split: str | None, say: Say) -> list[Files]:
     """The main face of each video of a published benchmark."""
-    entries: dict[str, Entry] = {}
-    failures = []
-    for name in [split] if split else SPLITS:
-        try:
-            entries |= {entry.folder: entry for entry in list_videos(data, Request(name), None)[0]}
-        except InputError as error:  # Most benchmarks lack some split.
-            failures.append(error)
-    if not entries:
-        raise failures[-1]
+    splits = [split] if split else SPLITS
+    listed = each_split(lambda name: list_videos(data, Request(name), None)[0], splits)
+    entries = {entry.folder: entry for own in listed for entry in own}
     videos = [read_video(entry, Settings().frames, False, False) for entry in entries.values()]
-    if lost := [f"{video.id!r} ({video.error})" for video in videos if video.error]:
-        say(f"Videos with no crops to use: {len(lost):,}: {some(lost, 3)}.")
+    if loss := losses(videos):
+        say(loss)
     return list(videos)
 
 

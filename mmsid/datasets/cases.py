@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mmsid.datasets.file_list import FileList, spread
-from mmsid.datasets.listing import list_images
+from mmsid.datasets.listing import is_manifest, list_images
 from mmsid.datasets.videos.folders import read_videos
 from mmsid.datasets.videos.layouts import LAYOUTS, Request, layout_named
 from mmsid.datasets.videos.listing import list_videos
@@ -32,9 +32,8 @@ class Cases(NamedTuple):
 
 def image_cases(data: str, split: str) -> Cases:
     """What ``SIDDataset`` lists. A manifest without a ``split`` column serves any split."""
-    path = Path(data).expanduser()
-    is_manifest = path.is_file() and path.suffix.lower() in (".csv", ".tsv")
-    listing = list_images(*(("", data) if is_manifest else (data, "")), split, None)
+    sources = ("", data) if is_manifest(os.path.expanduser(data)) else (data, "")
+    listing = list_images(*sources, split, None)
     return Cases([[_row(item)] for item in FileList(listing.groups)], listing.warnings)
 
 

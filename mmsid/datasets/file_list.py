@@ -9,6 +9,12 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from mmsid.errors import InputError
+
+
+class NoSplitError(InputError):
+    """The data lacks a split, as opposed to having one that cannot be read."""
+
 
 class Group(NamedTuple):
     """Files of one label and subset, named relative to one folder."""

@@ -1,15 +1,38 @@
 """Turn a dataset's settings into its list of files, or say why there is none."""
 
 import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from mmsid.datasets.benchmarks import Benchmarks, find_benchmarks, list_benchmarks
-from mmsid.datasets.file_list import Listing
+from mmsid.datasets.file_list import Listing, NoSplitError
 from mmsid.datasets.folders import list_tree
 from mmsid.datasets.manifests import list_manifest
+from mmsid.datasets.names import SPLITS
 from mmsid.datasets.walk import read_folder
-from mmsid.errors import require, some
+from mmsid.errors import InputError, require, some
 from mmsid.io.images import EXTENSIONS
+
+T = TypeVar("T")
+_MANIFESTS = (".csv", ".tsv")
+
+
+def is_manifest(path: str | Path) -> bool:
+    return os.path.isfile(path) and Path(path).suffix.lower() in _MANIFESTS
+
+
+def each_split(list_one: Callable[[str], T], splits: Sequence[str] = SPLITS) -> list[T]:
+    """List the splits that can be listed, as most benchmarks lack some. With none, say why."""
+    found, failures = [], []
+    for split in splits:
+        try:
+            found.append(list_one(split))
+        except InputError as error:
+            failures.append(error)
+    if not found:
+        raise failures[-1]
+    return found
 
 
 def list_images(
@@ -30,7 +53,7 @@ def list_images(
         manifest = root / Path(ann_file).expanduser()
         base = root if data_root else manifest.parent
         return list_manifest(manifest, base, split, needs_splits=False)
-    require(root.suffix.lower() in (".csv", ".tsv"), f"{root} is not a folder or a .csv file.")
+    require(root.suffix.lower() in _MANIFESTS, f"{root} is not a folder or a .csv file.")
     return list_manifest(root, root.parent, split, needs_splits=split != "test")
 
 
@@ -54,17 +77,17 @@ def _list_everything(root: Path, split: str) -> Listing:
     found = find_benchmarks(root)
     listing = list_benchmarks(root, split, found) if found else list_tree(root, split)
     listing.absent.clear()  # Nothing was asked for.
-    require(
-        listing.groups or not listing.other_files,
-        f"{root} has no {split} images, only files of other kinds. Unpack any archives first; "
-        f"an image's name ends in one of {' '.join(EXTENSIONS)}.",
-    )
-    require(
-        listing.groups,
+    if listing.groups:
+        return listing
+    if listing.other_files:
+        raise NoSplitError(
+            f"{root} has no {split} images, only files of other kinds. Unpack any archives first; "
+            f"an image's name ends in one of {' '.join(EXTENSIONS)}."
+        )
+    raise NoSplitError(
         f"{root} has no {split} images. They belong in {Path(split, 'real')} and "
-        f"{Path(split, 'fake')}. {holdings(root)}",
+        f"{Path(split, 'fake')}. {holdings(root)}"
     )
-    return listing
 
 
 def holdings(root: Path) -> str:

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from mmsid.datasets.file_list import FileList, Group, Listing, pack
+from mmsid.datasets.file_list import FileList, Group, Listing, NoSplitError, pack
 from mmsid.datasets.folders import title
 from mmsid.datasets.subsets import Place, name_subsets
-from mmsid.errors import InputError, require
+from mmsid.errors import require
 from mmsid.io.manifest import ManifestRow, read_manifest
 
 
@@ -24,10 +24,11 @@ def list_manifest(manifest: Path, base: Path, split: str, needs_splits: bool) ->
     names = defaultdict(list)
     for path, row in distinct_rows(manifest, base, read_manifest(manifest)).items():
         if row.split is None and needs_splits:
-            raise InputError(f"{manifest} needs a split column that says train, val or test.")
+            raise NoSplitError(f"{manifest} needs a split column that says train, val or test.")
         if row.split in (split, None):
             names[row.subset, row.label].append(path.encode())
-    require(names, f"{manifest} has no rows for the {split} split.")
+    if not names:
+        raise NoSplitError(f"{manifest} has no rows for the {split} split.")
 
     kinds = sorted(names)
     top = title(base)

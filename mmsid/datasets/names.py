@@ -4,6 +4,7 @@ import re
 
 from mmsid.io.labels import FAKE, REAL, SPLIT_NAMES
 
+SPLITS = ("train", "val", "test")
 # The classes of ForenSynths, apart from the one called 'train'.
 LSUN_CLASSES = {
     *("airplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow"),

@@ -13,7 +13,7 @@ from mmsid.datasets.file_list import FileList, Listing
 from mmsid.datasets.transforms import SelfBlend
 from mmsid.datasets.videos.layouts import Request
 from mmsid.datasets.videos.listing import list_videos
-from mmsid.datasets.videos.video import Video, read_video
+from mmsid.datasets.videos.video import Video, losses, read_video
 from mmsid.errors import ImageError, InputError, require, some
 from mmsid.io.labels import FAKE, REAL, SHARED
 from mmsid.registry import DATASETS
@@ -122,8 +122,7 @@ class FaceVideoDataset(LabelledDataset):
         self._metainfo["face_cuts"] = self._cuts(videos)
         if self.self_blend:
             videos = list(_with_self_blends(videos))
-        if lost := [f"{video.id!r} ({video.error})" for video in videos if video.error]:
-            loss = f"Videos with no crops to use: {len(lost):,}: {some(lost, 3)}."
+        if loss := losses(videos):
             require(self.skip_broken, f"{loss} To go on without them, set skip_broken=True.")
             listing.warnings.append(loss)
         if self.split != "train":

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from mmsid.datasets.file_list import spread
 from mmsid.datasets.videos.listing import Entry
 from mmsid.datasets.walk import read_folder
-from mmsid.errors import InputError
+from mmsid.errors import InputError, some
 from mmsid.io.face_crops import RECORD, Settings, crop_name, read_record
 
 _OUR_CROP = re.compile(rb"face\d+_\d{6,}\.png")
@@ -79,6 +80,12 @@ def read_video(entry: Entry, frames: int, all_faces: bool, with_points: bool) ->
         points=np.array([face.points for _, face in chosen], np.float32) if with_points else None,
         settings=record.settings,
     )
+
+
+def losses(videos: Iterable[Video]) -> str:
+    """A sentence on the videos that have no crops, if there are any."""
+    lost = [f"{video.id!r} ({video.error})" for video in videos if video.error]
+    return f"Videos with no crops to use: {len(lost):,}: {some(lost, 3)}." if lost else ""
 
 
 def _read_frames(video: Video, frames: int) -> Video:

@@ -1,15 +1,12 @@
 """List every split of what ``--data-root`` takes, each file once."""
 
 import os
-import re
 from collections.abc import Hashable
 
-from mmsid.datasets.file_list import Group, Listing
+from mmsid.datasets.file_list import Group, Listing, NoSplitError
 from mmsid.datasets.listing import list_images
-from mmsid.errors import InputError, require
-
-# How the listing says that a split is not there, rather than that it cannot be read.
-_ABSENT = re.compile(r" has no (\w+ images|rows for the \w+ split)| needs a split column")
+from mmsid.datasets.names import SPLITS
+from mmsid.errors import require
 
 
 def list_splits(data: str) -> dict[str, Listing]:
@@ -20,12 +17,10 @@ def list_splits(data: str) -> dict[str, Listing]:
     require(data and os.path.exists(os.path.expanduser(data)), f"{data!r} does not exist.")
     listings, absences = {}, []
     seen: set[Hashable] = set()
-    for split in ("train", "val", "test"):
+    for split in SPLITS:
         try:
             listing = list_images(data, "", split, None)
-        except InputError as error:
-            if not _ABSENT.search(str(error)):
-                raise
+        except NoSplitError as error:
             absences.append(error)
             continue
         listing.groups = [group for group in listing.groups if _identity(group) not in seen]
