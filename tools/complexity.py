@@ -14,7 +14,7 @@ from mmengine.registry import MODELS, DefaultScope
 from timm.layers import set_fused_attn
 
 from mmsid.cli import failures
-from mmsid.cli.options import configured
+from mmsid.cli.options import add_cfg_options, configured
 from mmsid.compat import skip_broken_multimodal
 from mmsid.errors import InputError, blame, require
 from mmsid.io.images import MIN_SIDE
@@ -46,7 +46,7 @@ def count(cfg: Config, size: tuple[int, int]) -> tuple[int, int]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("config", help="a config file, or a shipped one such as safe_progan4")
-    parser.add_argument("--cfg-options", nargs="+", default=[], metavar="KEY=VALUE")
+    add_cfg_options(parser)
     parser.add_argument("--size", type=int, help="the image's side (the test pipeline's, or 256)")
     parser.set_defaults(data_root=None, work_dir=None, launcher="none")
     args = parser.parse_args()

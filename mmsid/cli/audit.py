@@ -5,21 +5,22 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mmsid.cli.console import progress_bar, show
+from mmsid.cli.shared import add_shared, given
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("data", metavar="DATA", help="the data's folder, one split's folder, or a CSV manifest")
+    add_shared(parser, "data")
     add("--out", metavar="FILE.json", help="where to write the whole result")
     add("--crop", type=int, metavar="PIXELS", help="the side below which an image is padded (256)")
-    add("--workers", type=int, metavar="N", help="images to decode at once (one for each core)")
+    add_shared(parser, "--workers")
 
 
 def run(args: argparse.Namespace) -> int:
     from mmsid.apis.audit import audit
 
     with progress_bar("Reading") as bar:
-        result = audit(args.data, out=args.out, crop=args.crop, workers=args.workers, progress=bar)
+        result = audit(**given(args), progress=bar)
     show(_lines(result))
     return 0 if result["passed"] else 1
 

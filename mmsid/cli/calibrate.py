@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from mmsid.cli.console import show
-from mmsid.cli.labelled import add_shared_arguments, aligned, arguments, name_broken
+from mmsid.cli.console import aligned, name_broken, show
+from mmsid.cli.shared import add_shared, arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,8 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--miss", type=float, metavar="RATE", help="most of the fakes to call real (0.05)")
     add("--confidence", type=float, metavar="C", help="with which each bound holds (0.95)")
     add("--reals-only", action="store_true", help="pass over the fakes, and never say real")
-    add("--overwrite", action="store_true", help="replace --out if it exists")
-    add_shared_arguments(parser)
+    add_shared(parser, "model", "data", "--overwrite", "--device", "--workers")
+    add_shared(parser.add_argument_group("with a face model"), "--no-adapt", "--compression")
 
 
 def run(args: argparse.Namespace) -> int:

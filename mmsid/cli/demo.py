@@ -2,8 +2,7 @@
 
 import argparse
 
-from mmsid.cli.console import say, show
-from mmsid.cli.labelled import aligned
+from mmsid.cli.console import aligned, say, show
 from mmsid.errors import DownloadError
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mmsid.cli.console import say
+from mmsid.cli.shared import MODEL, add_shared, given
 from mmsid.errors import require
 
 
@@ -18,21 +19,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="files and folders, or - to read a file's path a line",
     )
-    add("--model", metavar="NAME_OR_FILE", help="a name from `mmsid models`, or a checkpoint")
+    add("--model", metavar="NAME_OR_FILE", help=MODEL)
     add("--out", type=Path, metavar="FILE", help="write a .csv or .jsonl file")
     add("--resume", action="store_true", help="go on with --out, past the rows that it has")
-    add("--overwrite", action="store_true", help="replace --out if it exists")
+    add_shared(parser, "--overwrite")
     add("--format", choices=("table", "csv", "jsonl"), help="of standard output (table or csv)")
     add("--threshold", type=float, metavar="T", help="call scores over T fake, and the rest real")
     add("--grid", type=int, metavar="N", help="take the mean of up to N by N crops (1: the middle)")
     add("--heatmaps", metavar="DIR", help="draw where each input's evidence lies")
     add("--precision", choices=("fp32", "bf16"), help="of the network (fp32)")
-    add("--device", metavar="D", help="cpu, cuda or cuda:N (a GPU where there is one)")
-    add("--workers", type=int, metavar="N", help="threads (one for each core)")
-    add = parser.add_argument_group("with a face model").add_argument
-    add("--face-model", metavar="FILE", help="the face detector's weights (downloaded by default)")
-    add("--aligned", action="store_true", help="the inputs are crops from `mmsid faces` already")
-    add("--no-adapt", dest="adapt", action="store_false", help="do not adapt to each video")
+    add_shared(parser, "--device", "--workers")
+    faces = parser.add_argument_group("with a face model")
+    add_shared(faces, "--face-model", "--aligned", "--no-adapt")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -51,9 +49,8 @@ def run(args: argparse.Namespace) -> int:
         )
         check_output(args.out, args.resume, args.overwrite)
     names = ("model", "device", "precision", "threshold", "grid", "heatmaps", "workers")
-    given = {name: vars(args)[name] for name in (*names, "face_model", "aligned", "adapt")}
     inferencer = SIDInferencer(
-        **{name: value for name, value in given.items() if value is not None},
+        **given(args, *names, "face_model", "aligned", "adapt"),
         say=say if leads else lambda message: None,
     )
     inputs = Inputs(named, args.heatmaps, _standard_input())

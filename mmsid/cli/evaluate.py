@@ -3,6 +3,9 @@
 import argparse
 import sys
 
+from mmsid.cli.console import show
+from mmsid.cli.shared import given
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("predictions", help="a .csv or .jsonl file with a label and a score a row")
@@ -21,15 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from mmsid.apis.evaluate import evaluate, report_beside
     from mmsid.visualization.table import print_comparison, print_table
-    from mmsid.visualization.text import printable
 
-    result = evaluate(
-        args.predictions, args.other, labels=args.labels, out=args.out, thumbnails=args.thumbnails
-    )
+    result = evaluate(**given(args))
     if args.other is None:
         print_table(result)
     else:
         print_comparison(result, [args.predictions, args.other])
     written = [f"Wrote {args.out} and {report_beside(args.out)}."] if args.out else []
-    for line in (*result["notes"], *written):
-        print(printable(line), file=sys.stderr)
+    show([*result["notes"], *written], sys.stderr)

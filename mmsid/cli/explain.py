@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from mmsid.cli.console import show
-from mmsid.cli.labelled import arguments, name_broken
+from mmsid.cli.console import name_broken, show
+from mmsid.cli.shared import add_shared, arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,10 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("for a data set").add_argument
     add("--limit", type=int, metavar="N", help="images of each class, spread evenly (200)")
     add("--split", metavar="NAME", help="read only train, val or test (all)")
-    add = parser.add_argument_group("with a model").add_argument
-    add("--device", metavar="D", help="cpu, cuda or cuda:N (a GPU where there is one)")
-    add("--face-model", metavar="FILE", help="the face detector's weights (downloaded by default)")
-    add("--aligned", action="store_true", help="the inputs are aligned face crops already")
+    add_shared(parser.add_argument_group("with a model"), "--device", "--face-model", "--aligned")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -35,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _lines(result: Mapping[str, Any]) -> Iterator[str]:
-    from mmsid.apis.explain import describe, describe_overlap
+    from mmsid.apis.drawing import describe, describe_overlap
     from mmsid.io.inputs import is_video
 
     for file in result["files"]:

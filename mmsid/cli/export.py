@@ -2,13 +2,12 @@
 
 import argparse
 
+from mmsid.cli.shared import add_shared
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "model", metavar="MODEL", help="a name from `mmsid models`, or a checkpoint"
-    )
     parser.add_argument("--out", metavar="FILE.onnx", required=True, help="where to write")
-    parser.add_argument("--overwrite", action="store_true", help="replace the file if it exists")
+    add_shared(parser, "model", "--overwrite")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -3,10 +3,9 @@
 import argparse
 from pathlib import Path
 
-from mmsid.cli.console import say, show
-from mmsid.cli.labelled import aligned, arguments
+from mmsid.cli.console import aligned, say, show
 from mmsid.cli.options import add_cfg_options, cfg_options
-from mmsid.cli.synthesize import add_autoencoder
+from mmsid.cli.shared import add_shared, arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--folds", type=int, metavar="N", help="models for out-of-fold scores (3); 0 uses val alone"
     )
     add("--sources", metavar="COLUMN", help="of the manifest; no two folds share a value (source)")
-    add_autoencoder(parser)
+    add_shared(parser, "--autoencoder")
     add("--size", type=int, metavar="PIXELS", help="the side of an aligned pair (160)")
     add("--config", metavar="NAME_OR_FILE", help="the recipe (sturdy_folder)")
     add_cfg_options(parser)

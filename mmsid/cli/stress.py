@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from mmsid.cli.console import say, show
-from mmsid.cli.labelled import add_shared_arguments, aligned, arguments, name_broken
+from mmsid.cli.console import aligned, name_broken, say, show
+from mmsid.cli.shared import add_shared, arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--limit", type=int, metavar="N", help="use at most N images or videos, half of them real")
     add("--seed", type=int, metavar="N", help="of the noise and the masks (0)")
-    faces = add_shared_arguments(parser)
+    add_shared(parser, "model", "data", "--device", "--workers")
+    faces = parser.add_argument_group("with a face model")
+    add_shared(faces, "--no-adapt", "--compression")
     faces.add_argument("--frames", type=int, metavar="N", help="the most frames of a face (50)")
 
 

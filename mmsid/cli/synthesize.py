@@ -3,27 +3,17 @@
 import argparse
 
 from mmsid.cli.console import show
-from mmsid.cli.labelled import arguments
+from mmsid.cli.shared import add_shared, arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("reals", metavar="REALS", help="a folder of real images")
     add("--out", metavar="DIR", required=True, help="where to write, or to go on writing")
-    add_autoencoder(parser)
+    add_shared(parser, "--autoencoder")
     add("--size", type=int, metavar="PIXELS", help="the most pixels a side of a crop (256)")
-    add("--device", metavar="D", help="cpu, cuda or cuda:N (a GPU where there is one)")
+    add_shared(parser, "--device")
     add("--precision", choices=("fp32", "bf16"), help="of the autoencoders (fp32)")
-
-
-def add_autoencoder(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--autoencoder",
-        dest="autoencoders",
-        action="append",
-        metavar="NAME_OR_FOLDER",
-        help="makes the fakes; in diffusers' format; may be repeated (stabilityai/sd-vae-ft-mse)",
-    )
 
 
 def run(args: argparse.Namespace) -> int:

@@ -65,7 +65,8 @@ def test_a_moved_video_does_not_stay_in_its_old_class(capsys):
     assert "also holds 1 videos" in capsys.readouterr().err
 
 
-def test_folders_are_mirrored_with_lossless_crops_and_their_labels(capsys):
+def test_folders_are_mirrored_with_lossless_crops_and_their_labels(capsys, monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")  # The progress bar is for terminals.
     Image.fromarray(videos.scene((20, 20, 40))).save("in/me.jpg")
     labels = ["List_of_testing_videos.txt", "real/metadata.json", "labels.csv", "fake/train.json"]
     for name in [*labels, "notes.txt"]:
