@@ -5,8 +5,8 @@ manifest's test split is scored. Its columns ``history``, ``source`` and ``famil
 """
 
 import argparse
-import os
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,51 +15,44 @@ from scipy.stats import binomtest
 from mmsid.apis.synthesize import synthesize
 from mmsid.engine.hardware import has_bf16
 from mmsid.evaluation.intervals import Sample, estimate
+from mmsid.evaluation.sweeps import at
 from mmsid.io.labels import FAKE, REAL
 from mmsid.io.manifest import parse_label
-from mmsid.io.pairs import compression_of, list_pairs
+from mmsid.io.pairs import Compression, compression_of, list_pairs
 from mmsid.io.predictions import Prediction
 from mmsid.io.tables import read_table
-from mmsid.ops.augment import jpeg_round_trip, rescale
-from mmsid.ops.perturb import webp_round_trip
-from mmsid.scoring.labelled import LabelledScorer, Versions
+from mmsid.scoring.labelled import LabelledScorer, Scored
 
 COLUMNS = ("path", "label", "split", "source", "history", "family")
 CHANGES = {
-    "As they are": lambda img: img,
-    "JPEG 75": lambda img: jpeg_round_trip(img, 75),
-    "WebP 80": lambda img: webp_round_trip(img, 80),
-    "Rescaled by 0.75": lambda img: rescale(img, 0.75),
+    "JPEG 75": at("jpeg", 75),
+    "WebP 80": at("webp", 80),
+    "Rescaled by 0.75": at("rescale", 0.75),
 }
+VERSIONS = ("As they are", *CHANGES)
 
 
-def logits_of(
-    scorer: LabelledScorer, paths: Iterable[str], versions: Versions | None = None, count: int = 1
-) -> np.ndarray:
-    rows, logits, _ = scorer.score([[Prediction(path, 0, "")] for path in paths], versions, count)
-    if broken := [row.path for row in rows if row.error]:
+def cases(paths: Iterable[str | Path]) -> list[list[Prediction]]:
+    return [[Prediction(str(path), REAL, "")] for path in paths]
+
+
+def logits_of(scored: Scored) -> np.ndarray:
+    if broken := [row.path for row in scored.rows if row.error]:
         raise SystemExit(f"Cannot score {broken[0]}.")
-    return logits.astype(float)
-
-
-def changed(scorer: LabelledScorer, paths: Iterable[str]) -> np.ndarray:
-    """A column of logits for each of ``CHANGES``."""
-    prepare = scorer.card.prepare
-    return logits_of(
-        scorer, paths, lambda x: [prepare(f(x)) for f in CHANGES.values()], len(CHANGES)
-    )
+    return scored.logits.astype(float)
 
 
 def round_trips(scorer: LabelledScorer, pairs: Sequence[tuple[str, list[str]]]) -> list[str]:
     """The AUC of reals against their fakes as decoded, and with their JPEG history."""
-    reals, fakes = logits_of(scorer, (real for real, _ in pairs))[:, 0], []
-    for real, (fake, *_) in pairs:
-        compress = compression_of(real) or (lambda img: img)
 
-        def both(img: np.ndarray, compress=compress) -> list:  # noqa: ANN001
-            return [scorer.card.prepare(each) for each in (img, compress(img))]
+    def both(compress: Compression | None, img: np.ndarray) -> list[tuple[np.ndarray, bool]]:
+        return [scorer.card.prepare(each) for each in (img, compress(img) if compress else img)]
 
-        fakes.append(logits_of(scorer, [fake], both, 2)[0])
+    reals = logits_of(scorer.sweep(cases(real for real, _ in pairs)))[:, 0]
+    fakes = [
+        logits_of(scorer.score(cases(own[:1]), partial(both, compression_of(real)), 2))[0]
+        for real, own in pairs
+    ]
     return [auc(reals, column) for column in np.transpose(fakes)]
 
 
@@ -91,7 +84,7 @@ def verdict_tables(verdicts: np.ndarray, real: np.ndarray, groups: dict[str, np.
                 share(said[~real] == "real"),
                 share(said == "unsure"),
             ]
-            for name, said in zip(CHANGES, verdicts.T, strict=True)
+            for name, said in zip(VERSIONS, verdicts.T, strict=True)
         ),
     )
     wrong = verdicts[:, 0] == np.where(real, "fake", "real")
@@ -116,24 +109,27 @@ def main() -> None:
     column = {name: np.array([file[name] for file in files]) for name in COLUMNS}
     real = np.array([parse_label(label) == REAL for label in column["label"]])
     folder = args.manifest.parent
-    synthesize(
+    made = synthesize(
         folder,
         args.pairs,
         only=[Path(path) for path in column["path"][real]],
         precision="bf16" if has_bf16() else "fp32",
     )
+    if made.failed:  # A stored pair of such a real may be of other pixels.
+        raise SystemExit("Cannot make a pair of {}: {}".format(*made.failed.popitem()))
     pairs = list_pairs(args.pairs)
     if len(pairs) != real.sum():
         raise SystemExit(f"{args.pairs} holds {len(pairs)} pairs, for {real.sum()} test reals.")
 
     scorers = [LabelledScorer(model) for model in args.models]
-    logits = [changed(each, (os.path.join(folder, p) for p in column["path"])) for each in scorers]
+    tested = cases(folder / path for path in column["path"])
+    logits = [logits_of(each.sweep(tested, list(CHANGES.values()))) for each in scorers]
     aucs = [
         [*(auc(each[real], each[~real]) for each in own.T), *round_trips(scorer, pairs)]
         for scorer, own in zip(scorers, logits, strict=True)
     ]
-    names = [*CHANGES, "Reals against their round trips", "The same, with the reals' JPEG history"]
-    table(["AUC", *(scorer.name for scorer in scorers)], zip(names, *aucs, strict=True))
+    names = [*VERSIONS, "Reals against their round trips", "The same, with the reals' JPEG history"]
+    table(["AUC", *(scorer.file.name for scorer in scorers)], zip(names, *aucs, strict=True))
 
     screenshot = np.char.find(column["source"], "screenshot") >= 0
     pristine = (column["history"] == "never_jpeg") & ~screenshot
@@ -142,7 +138,7 @@ def main() -> None:
         "Reals, screenshots": real & screenshot,
         "Reals, the rest": real & ~pristine & ~screenshot,
         **{
-            f"Fakes, {kind}": column["family"] == kind
+            f"Fakes, {kind}": ~real & (column["family"] == kind)
             for kind in np.unique(column["family"][~real])
         },
     }

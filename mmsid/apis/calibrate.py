@@ -5,21 +5,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from mmsid import __version__
 from mmsid.datasets import cases as listing
 from mmsid.datasets.folders import title
 from mmsid.datasets.names import split_named
 from mmsid.datasets.videos.layouts import Request
 from mmsid.errors import require, some
-from mmsid.evaluation.calibration import TEMPERATURES, fit, needed
+from mmsid.evaluation.calibration import TEMPERATURES, Fit, fit, needed
 from mmsid.evaluation.run import VIDEO, Run
 from mmsid.io.cache import short_hash
 from mmsid.io.face_crops import Settings
 from mmsid.io.labels import CLASSES, FAKE, REAL
 from mmsid.io.writable import check_out
 from mmsid.scoring import zoo
-from mmsid.scoring.calibrated import Original
-from mmsid.scoring.card import Thresholds
+from mmsid.scoring.calibrated import Original, record
 from mmsid.scoring.labelled import LabelledScorer, Progress
 
 # How far another runtime may move a logit, as `upper_threshold` takes it. FAC's steps magnify it.
@@ -60,13 +58,14 @@ def calibrate(
         device: As in ``SIDInferencer``, as are ``workers`` and ``say``.
         progress: Is called with the images or videos done, and their total.
     """
-    for name, value in (("--fpr", fpr), ("--miss", miss), ("--confidence", confidence)):
-        require(1e-9 <= value < 1, f"{name} is a share between 0 and 1, not {value}.")
+    for option, value in (("--fpr", fpr), ("--miss", miss), ("--confidence", confidence)):
+        require(1e-9 <= value < 1, f"{option} is a share between 0 and 1, not {value}.")
     out, data = Path(out).expanduser(), os.fspath(data)
     check_out(out, _SUFFIXES, [zoo.locate(model)[1]], overwrite)
     scorer = LabelledScorer(model, device, adapt, workers, say)
-    original = Original(scorer.path)
-    require(short_hash(scorer.path) == scorer.digest, f"{model} changed while it was being read.")
+    name, path, digest = scorer.file
+    original = Original(path)
+    require(short_hash(path) == digest, f"{model} changed while it was being read.")
 
     cases = _list(scorer, data, compression, say)
     rates = {REAL: fpr}
@@ -76,7 +75,7 @@ def calibrate(
         rates[FAKE] = miss
     _require_enough(listing.class_counts(cases), rates, confidence, scorer.unit, f"{data} has")
 
-    run = Run.of(scorer.score(cases, progress=progress).rows)
+    run = Run.of(scorer.sweep(cases, progress=progress).rows)
     broken = [{"path": row.path, "error": row.error} for row in run.rows if row.error]
     labels, logits, _ = run.sample(run.files, VIDEO if scorer.unit == "videos" else "")
     logits = logits * original.temperature  # As they were before any calibration.
@@ -85,31 +84,20 @@ def calibrate(
     left = f"the broken files, {named}, leave"
     _require_enough((len(reals), len(fakes)), rates, confidence, scorer.unit, left)
 
-    noise = _NOISE[scorer.adaptation]
-    temperature, fake_above, real_up_to = fit(reals, fakes, fpr, miss, confidence, noise)
-    if temperature in TEMPERATURES:
-        say(f"The temperature stopped at its limit of {temperature:g}. The bounds still hold.")
+    found = fit(reals, fakes, fpr, miss, confidence, _NOISE[scorer.adaptation])
+    if found.temperature in TEMPERATURES:
+        say(
+            f"The temperature stopped at its limit of {found.temperature:g}. The bounds still hold."
+        )
     if not len(fakes):  # Reals alone say nothing against an earlier temperature.
-        temperature = original.temperature
-        fake_above /= temperature
-    thresholds = Thresholds(fake_above, real_up_to)
-    calibration = {
-        **thresholds._asdict(),
-        "temperature": temperature,
-        "fpr": fpr,
-        "miss": rates.get(FAKE),
-        "confidence": confidence,
+        found = Fit(original.temperature, found.fake_above / original.temperature, None)
+    calibration = record(found, reals, fakes, fpr, miss, confidence) | {
         "unit": scorer.unit,
         "adaptation": scorer.adaptation if scorer.unit == "videos" else None,
-        "verdicts": {
-            CLASSES[label]: thresholds.tally(logits[labels == label] / temperature)
-            for label in rates
-        },
-        "model": scorer.name,
+        "model": name,
         "data": title(Path(data)) if Path(data).is_dir() else Path(data).name,
-        "mmsid": __version__,
     }
-    check_out(out, _SUFFIXES, [scorer.path], overwrite)  # Scoring may have taken hours.
+    check_out(out, _SUFFIXES, [path], overwrite)  # Scoring may have taken hours.
     original.save(calibration, out)
     return calibration | {"broken": broken}
 

@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -11,10 +10,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 from PIL import Image
 
-from mmsid.cores import cores_per_rank
 from mmsid.errors import require
 from mmsid.io.atomic import write_atomically
-from mmsid.io.cache import short_hash
 from mmsid.io.figures import HEATMAP_SUFFIX, distinct_name
 from mmsid.io.images import Snapshot, Source
 from mmsid.io.inputs import Inputs, is_video
@@ -23,9 +20,9 @@ from mmsid.io.row_files import COLUMNS
 from mmsid.scoring import zoo
 from mmsid.scoring.card import Thresholds
 from mmsid.scoring.images import ImageScorer
-from mmsid.scoring.loading import Loaded, default_device, load
 from mmsid.scoring.outcome import Outcome
 from mmsid.scoring.pool import batched, ordered_map
+from mmsid.scoring.ready import ReadyModel
 from mmsid.visualization.heatmap import heatmap_png
 
 if TYPE_CHECKING:
@@ -83,12 +80,9 @@ class SIDInferencer:
     ) -> None:
         require(precision in ("fp32", "bf16"), f"The precision is fp32 or bf16, not {precision}.")
         require(1 <= grid <= _LARGEST_GRID, f"The grid is from 1 to {_LARGEST_GRID}, not {grid}.")
-        require(workers is None or workers > 0, f"Workers must be 1 or more, not {workers}.")
         given = None if threshold is None else Thresholds.at_score(threshold)
-        name, path = zoo.locate(model)
-        digest = short_hash(path)
-        loaded = load(path, digest, str(device or default_device()), precision, say)
-        self.card, self.heatmaps = loaded.card, heatmaps
+        ready = ReadyModel(model, device, precision, workers, say)
+        self.card, self.heatmaps = ready.card, heatmaps
         self.thresholds = given or self.card.thresholds
         if self.thresholds.real_up_to is None:
             say(
@@ -96,21 +90,17 @@ class SIDInferencer:
                 "on reals and fakes of your own, or pass --threshold."
             )
         self._score: ImageScorer | FaceScorer
-        if self.card.task == "faces":
+        if ready.for_faces:
             require(grid == 1, "--grid is for image models, and this one is for faces.")
-            self._score = _face_scorer(loaded, face_model, aligned, adapt, say)
-            # One video at a time takes all cores.
-            self._batch, self._workers, start_thread = 1, 1, None
+            self._score = _face_scorer(ready, face_model, aligned, adapt, say)
         else:
             require(not aligned, "--aligned is for face models, and this one is for images.")
             require(grid == 1 or self.card.only_crops, "--grid needs a model that never resizes.")
-            self._score = ImageScorer(self.card, loaded.runtime, grid)
-            self._batch = max(loaded.runtime.batch // grid**2, 1)
-            self._workers, start_thread = workers or cores_per_rank(), loaded.runtime.start_thread
-        workers = self._workers
+            self._score = ImageScorer(self.card, ready.runtime, grid)
+        self._batch, self._workers = max(ready.batch // grid**2, 1), ready.workers
         # By process, since a forked child has none of its parent's threads.
-        self._pool = cache(lambda process: ThreadPoolExecutor(workers, initializer=start_thread))
-        unadapted = not adapt and loaded.restored and loaded.restored.attention
+        self._pool = cache(lambda process: ready.pool())
+        unadapted = not adapt and ready.restored and ready.restored.attention
         if self.card.temperature and not given and (precision != "fp32" or grid != 1 or unadapted):
             say("The calibrated rates were not fitted for bf16, --grid or this --no-adapt.")
         settings = {
@@ -118,10 +108,10 @@ class SIDInferencer:
             f"threshold={threshold}": given is not None,
             f"grid={grid}": grid != 1,
             "aligned": aligned,
-            "no-adapt": self.card.task == "faces" and not adapt,
+            "no-adapt": ready.for_faces and not adapt,
         }
         #: The rows' ``model``: its name and hash, and the settings that change results.
-        self.name = "+".join([f"{name}@{digest}", *(key for key, on in settings.items() if on)])
+        self.name = "+".join([ready.file.name, *(key for key, on in settings.items() if on)])
 
     def __call__(self, inputs: Input | Iterable[Input]) -> list[Row]:
         """Score one input or many: paths, bytes, binary files, Pillow images or RGB arrays.
@@ -188,27 +178,23 @@ class SIDInferencer:
 
 
 def _face_scorer(
-    loaded: Loaded,
+    ready: ReadyModel,
     face_model: str | Path | None,
     aligned: bool,
     adapt: bool,
     say: Callable[[str], None],
 ) -> "FaceScorer":
     from mmsid.faces import build_detector
-    from mmsid.scoring.faces import FaceScorer
-    from mmsid.scoring.network import TorchRuntime
 
-    assert loaded.restored is not None
-    assert isinstance(loaded.runtime, TorchRuntime)
     if aligned:
         say(
             "Taking the inputs as `mmsid faces` makes them: square, aligned on five points, with "
-            f"a margin of {loaded.card.face_margin:.0%}. Other crops give scores that mean nothing."
+            f"a margin of {ready.card.face_margin:.0%}. Other crops give scores that mean nothing."
         )
-    if adapt and not loaded.restored.attention:
+    if adapt and ready.restored and not ready.restored.attention:
         say(
             "This checkpoint holds no attention map, or was calibrated without adaptation, "
             "so the model does not adapt to each video."
         )
     detector = None if aligned else build_detector(model=str(face_model) if face_model else None)
-    return FaceScorer(loaded.restored, loaded.runtime, detector, adapt)
+    return ready.face_scorer(detector, adapt)

@@ -1,53 +1,37 @@
 """Sturdy's whole recipe: aligned fakes, a model for each fold, the model, and its thresholds."""
 
 import copy
-import csv
-import io
 import json
 import os
-import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from mmengine.config import Config
 
-from mmsid import __version__
 from mmsid.apis.configs import load_config
+from mmsid.apis.pair_store import AUTOENCODER, PairStore
 from mmsid.apis.runs import train
-from mmsid.apis.synthesize import AUTOENCODER, fake_folder_of_each, synthesize
-from mmsid.datasets.cases import distinct, image_cases
-from mmsid.datasets.folds import deal, sources_of
+from mmsid.apis.synthesize import synthesize
+from mmsid.datasets.parts import plan_parts
 from mmsid.engine.hardware import has_bf16
 from mmsid.engine.resuming import numbered_checkpoints
 from mmsid.errors import require, some
 from mmsid.evaluation.calibration import fit, needed
 from mmsid.evaluation.metrics import measure
-from mmsid.evaluation.sweeps import select, versions
+from mmsid.evaluation.sweeps import at
 from mmsid.io.atomic import write_atomically
-from mmsid.io.labels import CLASSES, FAKE, REAL
-from mmsid.io.pairs import REALS, fake_folders, stored_name
+from mmsid.io.labels import FAKE, REAL
 from mmsid.io.predictions import Prediction
 from mmsid.io.writable import require_writable
-from mmsid.scoring.calibrated import Original
-from mmsid.scoring.card import Thresholds
+from mmsid.scoring.calibrated import Original, record
 from mmsid.scoring.labelled import LabelledScorer, Progress
 
 FPR, MISS = 0.02, 0.10
 _CONFIDENCE = 0.5  # A rate is as likely over its aim as under it: an estimate, not a bound.
-_QUALITY = 75
-_UNLISTABLE = re.compile(r"[\\\ud800-\udfff]")
+_JPEG = at("jpeg", 75)
 WEIGHTS = "sturdy.safetensors"
-
-
-class Part(NamedTuple):
-    """One training run, and the images that it has not seen."""
-
-    name: str
-    seen: list[Prediction]
-    unseen: list[Prediction]
 
 
 def retrain(
@@ -76,8 +60,6 @@ def retrain(
     """
     require(folds == 0 or folds > 1, f"--folds must be 0, or 2 or more, not {folds}.")
     data, work = Path(data).expanduser(), Path(work_dir).expanduser().absolute()
-    if data.is_file():  # A manifest's `..` starts from where its folder really is.
-        data = data.parent.resolve() / data.name
     require_writable(work)
     cfg = load_config(config, cfg_options=cfg_options)
     require(
@@ -85,11 +67,12 @@ def retrain(
         and "max_epochs" in (cfg.get("train_cfg") or {}),
         f"{config} does not train by epochs on mmsid.PairedDataset. Use `mmsid train` for it.",
     )
-    parts = _plan(data, folds, sources, say)
+    least = {REAL: needed(FPR, _CONFIDENCE), FAKE: needed(MISS, _CONFIDENCE)}
+    parts = plan_parts(data, folds, sources, least, say)
     recipe = {"config": cfg.to_dict(), "autoencoders": list(autoencoders), "size": size}
     reals = [Path(row.path) for row in parts[-1].seen if row.label == REAL]
     root = Path(os.path.commonpath([path.parent for path in reals]))
-    plan = {f"{part.name}.csv": _manifest(part.seen) for part in parts}
+    plan = {f"{part.name}.csv": part.manifest() for part in parts}
     plan["recipe.json"] = json.dumps(recipe, default=str)
     _require_same_plan(work, plan)
 
@@ -104,59 +87,6 @@ def retrain(
     calibration = _calibration(held_out)
     Original(checkpoint).save_small(calibration, work / WEIGHTS)
     return calibration
-
-
-def _plan(data: Path, folds: int, column: str | None, say: Callable[[str], None]) -> list[Part]:
-    """The folds, then the model that sees all of the train split."""
-    training, validation = (_rows(data, split, say) for split in ("train", "val"))
-    both = {os.path.realpath(row.path) for row in training} & {
-        os.path.realpath(row.path) for row in validation
-    }
-    require(
-        not both, f"{data} needs train and val splits that share no file: {some(sorted(both), 3)}."
-    )
-    unseen = [row.label for row in validation + training * bool(folds)]
-    for label, name in enumerate(CLASSES):
-        require(
-            any(row.label == label for row in training),
-            f"The train split of {data} has no {name} images.",
-        )
-    for label, rate in ((REAL, FPR), (FAKE, MISS)):
-        require(
-            unseen.count(label) >= needed(rate, _CONFIDENCE),
-            f"The thresholds need {needed(rate, _CONFIDENCE)} held-out {CLASSES[label]} images, "
-            f"and {data} gives {unseen.count(label)}.",
-        )
-    parts = []
-    if folds:
-        labels = [row.label for row in training]
-        places, mixed = deal(labels, sources_of(training, data, column), folds)
-        for name in mixed:
-            say(
-                f"The {name} images have under {folds} sources, so each fold holds some of each. "
-                "Expect more errors on new sources than the thresholds aim at."
-            )
-        for fold in range(folds):
-            seen = [row for row, place in zip(training, places, strict=True) if place != fold]
-            held = [row for row, place in zip(training, places, strict=True) if place == fold]
-            parts.append(Part(f"fold_{fold}", seen, held))
-    return [*parts, Part("final", training, validation)]
-
-
-def _rows(data: Path, split: str, say: Callable[[str], None]) -> list[Prediction]:
-    cases, notes, _ = image_cases(str(data), split)
-    for note in notes:
-        say(note)
-    rows = [row._replace(path=os.path.abspath(row.path)) for [row] in distinct(cases)]
-    odd = [ascii(row.path) for row in rows if _UNLISTABLE.search(row.path.replace(os.sep, "/"))]
-    require(not odd, f"Rename {some(odd, 3)}: a manifest holds only UTF-8, and no backslash.")
-    return rows
-
-
-def _manifest(rows: Sequence[Prediction]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows([("path", "label"), *((row.path, row.label) for row in rows)])
-    return text.getvalue()
 
 
 def _require_same_plan(work: Path, plan: Mapping[str, str]) -> None:
@@ -180,10 +110,9 @@ def _make_pairs(
     say: Callable[[str], None],
 ) -> None:
     """Training takes whatever lies in ``out``, so nothing there may be left from other settings."""
-    named = fake_folder_of_each(autoencoders, out).values()
-    others = [str(folder) for folder in fake_folders(out) if folder not in named]
+    others = list(map(str, PairStore(out, autoencoders).others))
     require(not others, f"Delete {some(others)}, or name its autoencoder with --autoencoder.")
-    summary = synthesize(
+    stale = synthesize(
         root,
         out,
         only=[path.relative_to(root) for path in reals],
@@ -192,9 +121,7 @@ def _make_pairs(
         precision="bf16" if has_bf16() else "fp32",
         progress=progress,
         say=say,
-    )
-    crops = (out / REALS / stored_name(Path(path).relative_to(root)) for path in summary.failed)
-    stale = [str(crop) for crop in crops if os.path.exists(crop)]
+    ).stale
     require(not stale, f"These pairs are of other images or settings. Delete {some(stale, 3)}.")
 
 
@@ -218,11 +145,8 @@ def _score(
     checkpoint: Path, rows: Sequence[Prediction], progress: Progress, say: Callable[[str], None]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The labels of the files that can be read, and their logits as they are and as JPEG."""
-    scorer = LabelledScorer(checkpoint)
-    card, jpeg = scorer.card, [sweep._replace(strengths=(_QUALITY,)) for sweep in select(["jpeg"])]
-    crop = card.size if card.only_crops else None
-    make = partial(versions, sweeps=jpeg, prepare=card.prepare, crop=crop, seed=0)
-    scored, logits, _ = scorer.score([[row] for row in rows], make, 2, progress)
+    cases = [[row] for row in rows]
+    scored, logits, _ = LabelledScorer(checkpoint).sweep(cases, [_JPEG], progress=progress)
     if broken := [f"{row.path} ({row.error})" for row in scored if row.error]:
         say(f"Broken images left out of the thresholds: {some(broken, 3)}.")
     whole = np.array([not row.error for row in scored])
@@ -232,23 +156,9 @@ def _score(
 def _calibration(held_out: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> dict[str, Any]:
     labels, logits = map(np.concatenate, zip(*held_out.values(), strict=True))
     reals, fakes = (logits[labels == label].ravel() for label in (REAL, FAKE))
-    temperature, fake_above, real_up_to = fit(reals, fakes, FPR, MISS, _CONFIDENCE)
-    thresholds = Thresholds(fake_above, real_up_to)
-    return {
-        **thresholds._asdict(),
-        "temperature": temperature,
-        "fpr": FPR,
-        "miss": MISS,
-        "confidence": _CONFIDENCE,
-        "unit": "images",
-        "adaptation": None,
-        "verdicts": {
-            name: thresholds.tally(own / temperature)
-            for name, own in zip(CLASSES, (reals, fakes), strict=True)
-        },
-        "auc": {
-            name: [measure(own_labels, column)["auc"] for column in own.T]
-            for name, (own_labels, own) in held_out.items()
-        },
-        "mmsid": __version__,
+    found = fit(reals, fakes, FPR, MISS, _CONFIDENCE)
+    auc = {
+        name: [measure(own_labels, column)["auc"] for column in own.T]
+        for name, (own_labels, own) in held_out.items()
     }
+    return record(found, reals, fakes, FPR, MISS, _CONFIDENCE) | {"auc": auc}

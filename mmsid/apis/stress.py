@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from mmsid.errors import require
 from mmsid.evaluation.run import VIDEO, Run
 from mmsid.evaluation.stress import measure_sweeps
 from mmsid.evaluation.summary import summarize
-from mmsid.evaluation.sweeps import select, versions
+from mmsid.evaluation.sweeps import select
 from mmsid.io.atomic import write_atomically
 from mmsid.io.labels import CLASSES
 from mmsid.io.writable import require_writable
@@ -64,7 +63,7 @@ def stress(
     if folder:
         require_writable(folder)
     scorer = LabelledScorer(model, device, adapt, workers, say)
-    card, videos = scorer.card, scorer.unit == "videos"
+    videos = scorer.unit == "videos"
     if videos:
         listed = video_cases(data, Request("test", compression), frames)
     else:
@@ -77,19 +76,17 @@ def stress(
     for note in notes:
         say(note)
 
-    crop = card.size if card.only_crops else None
-    make = partial(versions, sweeps=chosen, prepare=card.prepare, crop=crop, seed=seed)
-    count = 1 + sum(len(sweep.strengths) for sweep in chosen)
-    rows, logits, padded = scorer.score(cases, make, count, progress)
+    rows, logits, padded = scorer.sweep(cases, chosen, seed, progress)
     summary = summarize(rows)
     counts = [summary["all"][VIDEO * videos + name] for name in CLASSES]
     _require_both(counts, f"{scorer.unit} in {data} that can be read")
+    adaptation = {"adaptation": scorer.adaptation} if videos else {}
     result = {
         "format": FORMAT,
-        "model": scorer.name,
+        "model": scorer.file.name,
         "data": data,
         "unit": scorer.unit,
-        **({"adaptation": scorer.adaptation, "frames": frames} if videos else {}),
+        **(adaptation | {"frames": frames} if videos else {}),
         "seed": seed,
         **dict(zip(CLASSES, counts, strict=True)),
         **measure_sweeps(Run.of(rows), chosen, logits, padded),
@@ -98,8 +95,7 @@ def stress(
     }
     if folder:
         write_atomically(folder / "stress.json", json.dumps(result, indent=2).encode())
-        adaptation = {"adaptation": scorer.adaptation} if videos else {}
-        facts = {"model": scorer.name, **adaptation, "data": data}
+        facts = {"model": scorer.file.name, **adaptation, "data": data}
         facts["versions"] = f"mmsid {__version__}"
         page = render_report(summary, "mmsid stress", notes, facts, stress=result)
         write_atomically(report_in(folder), page.encode() + _MARK)

@@ -82,6 +82,12 @@ def select(names: Sequence[str] | None) -> list[Sweep]:
     return [sweep for sweep, own in zip(SWEEPS, aliases, strict=True) if own & asked]
 
 
+def at(name: str, strength: float) -> Sweep:
+    """One of the sweeps, at one strength."""
+    [sweep] = select([name])
+    return sweep._replace(strengths=(strength,))
+
+
 def versions(
     img: np.ndarray,
     sweeps: Sequence[Sweep],

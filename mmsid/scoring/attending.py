@@ -13,15 +13,14 @@ import torch
 from mmsid.engine import attention
 from mmsid.errors import ImageError, InputError, require
 from mmsid.faces import build_detector
-from mmsid.io.cache import short_hash
 from mmsid.io.face_crops import RECORD, read_record
 from mmsid.io.images import read_image
 from mmsid.io.inputs import is_video
 from mmsid.ops.attention import enlarge
-from mmsid.scoring import zoo
 from mmsid.scoring.faces import FaceScorer, require_square
 from mmsid.scoring.loading import default_device
 from mmsid.scoring.network import TorchRuntime
+from mmsid.scoring.ready import ModelFile
 from mmsid.scoring.restore import Restored, restore
 
 
@@ -70,8 +69,8 @@ class Attender:
         aligned: bool,
         say: Callable[[str], None],
     ) -> None:
-        name, path = zoo.locate(model)
-        self.name, self._restored = f"{name}@{short_hash(path)}", restore(path)
+        self.name, path, _ = ModelFile.find(model)
+        self._restored = restore(path)
         self.model, self.card = self._restored.model, self._restored.card
         require(
             self.card.task == "faces" or not (aligned or face_model),
@@ -84,7 +83,7 @@ class Attender:
         try:
             self._grad_cam(np.zeros((*self.card.size, 3), np.uint8))
         except InputError as error:
-            raise InputError(f"{name} has no Grad-CAM. {error} Leave out --model.") from error
+            raise InputError(f"{model} has no Grad-CAM. {error} Leave out --model.") from error
 
     def __call__(self, path: str, aligned: bool = False) -> Look:
         """Raises :class:`ImageError` for a file that is broken or lacks the face that is needed."""

@@ -5,14 +5,41 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from mmengine.config import Config
 from torch import Tensor
 
+from mmsid import __version__
 from mmsid.engine import borrowing, plain_data
 from mmsid.engine.attention import store_attention, stored_attention
 from mmsid.engine.checkpoint import Checkpoint, describe, stored_temperature
+from mmsid.evaluation.calibration import Fit
+from mmsid.io.labels import CLASSES
 from mmsid.models.backbones.pretrained import REVISIONS
+from mmsid.scoring.card import Thresholds
 from mmsid.scoring.restore import config_of, restore
+
+
+def record(
+    found: Fit, reals: np.ndarray, fakes: np.ndarray, fpr: float, miss: float, confidence: float
+) -> dict[str, Any]:
+    """What a checkpoint stores of a fit to the logits of these images. ``fakes`` may be empty."""
+    thresholds = Thresholds(found.fake_above, found.real_up_to)
+    return {
+        **thresholds._asdict(),
+        "temperature": found.temperature,
+        "fpr": fpr,
+        "miss": miss if len(fakes) else None,
+        "confidence": confidence,
+        "unit": "images",
+        "adaptation": None,
+        "verdicts": {
+            name: thresholds.tally(logits / found.temperature)
+            for name, logits in zip(CLASSES, (reals, fakes), strict=True)
+            if len(logits)
+        },
+        "mmsid": __version__,
+    }
 
 
 class Original:
@@ -40,10 +67,8 @@ class Original:
     def save_small(self, calibration: Mapping[str, Any], out: Path) -> None:
         """Write a file to share: no path of this machine, and no weight that the hub can lend."""
         config, meta = config_of(self._checkpoint), dict(self._meta)
-        weights, source = (
-            self._weights(calibration),
-            config["model"]["backbone"].pop("pretrained", ""),
-        )
+        weights = self._weights(calibration)
+        source = config["model"]["backbone"].pop("pretrained", "")
         if source in REVISIONS:
             weights, meta["borrows"] = borrowing.leave_out(self._model, weights, source)
         dataset = {key: config["test_dataloader"]["dataset"][key] for key in ("type", "pipeline")}

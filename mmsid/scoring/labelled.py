@@ -1,23 +1,19 @@
 """Score labelled images and videos on the runtime of ``detect``, in one version or several."""
 
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from mmsid.cores import cores_per_rank
 from mmsid.datasets.cases import Case, Cases
-from mmsid.errors import ImageError, require, some
-from mmsid.io.cache import short_hash
+from mmsid.errors import ImageError, some
+from mmsid.evaluation.sweeps import Sweep, versions
 from mmsid.io.images import read_image
 from mmsid.io.predictions import Prediction
-from mmsid.scoring import zoo
-from mmsid.scoring.faces import FaceScorer
-from mmsid.scoring.loading import default_device, load
-from mmsid.scoring.network import TorchRuntime
 from mmsid.scoring.pool import batched, ordered_map
+from mmsid.scoring.ready import ReadyModel
 
 #: Takes a decoded image to the network's inputs, each with whether it was padded.
 Versions = Callable[[np.ndarray], Iterable[tuple[np.ndarray, bool]]]
@@ -39,7 +35,6 @@ class LabelledScorer:
     """A loaded model. The arguments are those of ``SIDInferencer``.
 
     Attributes:
-        name: The model's name and hash.
         unit: ``'images'``, or ``'videos'`` for a face model.
         adaptation: As in the rows of ``detect``.
     """
@@ -52,18 +47,9 @@ class LabelledScorer:
         workers: int | None = None,
         say: Callable[[str], None] = lambda message: None,
     ) -> None:
-        require(workers is None or workers > 0, f"Workers must be 1 or more, not {workers}.")
-        name, self.path = zoo.locate(model)
-        self.digest = short_hash(self.path)
-        self.name = f"{name}@{self.digest}"
-        device = str(device or default_device())
-        self.card, self._runtime, restored = load(self.path, self.digest, device, "fp32", say)
-        self._workers = workers or cores_per_rank()
-        self._faces = None
-        if self.card.task == "faces":
-            assert restored is not None
-            assert isinstance(self._runtime, TorchRuntime)
-            self._faces = FaceScorer(restored, self._runtime, None, adapt)
+        self._ready = ready = ReadyModel(model, device, "fp32", workers, say)
+        self.file, self.card = ready.file, ready.card
+        self._faces = ready.face_scorer(None, adapt) if ready.for_faces else None
         self.unit = "videos" if self._faces else "images"
         self.adaptation = self._faces.adaptation if self._faces else "none"
 
@@ -80,27 +66,30 @@ class LabelledScorer:
             return ""
         return f"Some crops are not as detect makes them for this model: {some(sorted(faults))}."
 
-    def score(
+    def sweep(
         self,
         cases: Sequence[Case],
-        versions: Versions | None = None,
-        count: int = 1,
+        sweeps: Sequence[Sweep] = (),
+        seed: int = 0,
         progress: Progress | None = None,
     ) -> Scored:
-        """Decode each file once, and score the ``count`` inputs that ``versions`` makes of it."""
-        versions = versions or (lambda img: [self.card.prepare(img)])
-        total = sum(map(len, cases))
+        """Score each file as it is, and then under each sweep at each of its strengths."""
+        crop = self.card.size if self.card.only_crops else None
+        make = partial(versions, sweeps=sweeps, prepare=self.card.prepare, crop=crop, seed=seed)
+        return self.score(cases, make, 1 + sum(len(each.strengths) for each in sweeps), progress)
+
+    def score(
+        self, cases: Sequence[Case], make: Versions, count: int, progress: Progress | None = None
+    ) -> Scored:
+        """Decode each file once, and score the ``count`` inputs that ``make`` gives for it."""
+        total, done, ready = sum(map(len, cases)), 0, self._ready
         scored = Scored([], np.empty((total, count), np.float32), np.empty((total, count), bool))
-        # One video at a time takes all cores, as in detect.
-        size, workers = (1, 1) if self._faces else (self._runtime.batch, self._workers)
-        start = None if self._faces else self._runtime.start_thread
-        done = 0
 
         def work(batch: list[Case]) -> tuple[int, Scored]:
-            return len(batch), self._score([row for case in batch for row in case], versions, count)
+            return len(batch), self._score([row for case in batch for row in case], make, count)
 
-        with ThreadPoolExecutor(workers, initializer=start) as pool:
-            parts = ordered_map(work, batched(cases, size), pool, ahead=workers + 1)
+        with ready.pool() as pool:
+            parts = ordered_map(work, batched(cases, ready.batch), pool, ahead=ready.workers + 1)
             for finished, part in parts:
                 own = slice(len(scored.rows), len(scored.rows) + len(part.rows))
                 scored.logits[own], scored.padded[own] = part.logits, part.padded
@@ -110,7 +99,7 @@ class LabelledScorer:
                     progress(done, len(cases))
         return scored
 
-    def _score(self, rows: list[Prediction], versions: Versions, count: int) -> Scored:
+    def _score(self, rows: list[Prediction], make: Versions, count: int) -> Scored:
         logits = np.full((len(rows), count), np.nan, np.float32)
         padded = np.zeros((len(rows), count), bool)
         streams: dict[int, Iterable[tuple[np.ndarray, bool]]] = {}
@@ -118,7 +107,7 @@ class LabelledScorer:
             if row.error:
                 continue
             try:
-                stream = versions(read_image(row.path))
+                stream = make(read_image(row.path))
                 # A photograph is let go at once. A video's crops are smaller than their versions.
                 streams[index] = stream if self._faces else list(stream)
             except ImageError as error:
@@ -126,7 +115,7 @@ class LabelledScorer:
         for column, version in enumerate(zip(*streams.values(), strict=True)):
             inputs, padded[list(streams), column] = zip(*version, strict=True)
             batch = np.stack(inputs)
-            found = (self._faces.run if self._faces else self._runtime)(batch)[0]
+            found = (self._faces.run if self._faces else self._ready.runtime)(batch)[0]
             logits[list(streams), column] = found
         logits[~np.isfinite(logits).all(axis=1)] = np.nan
         rows = [

@@ -18,10 +18,13 @@ from sklearn.metrics import roc_auc_score
 
 import mmsid
 from mmsid import InputError
-from mmsid.apis.retrain import _calibration, _plan
+from mmsid.apis.retrain import _calibration, _make_pairs
 from mmsid.cli import main
+from mmsid.datasets.parts import plan_parts
 from mmsid.engine.checkpoint import Checkpoint
-from mmsid.errors import DownloadError
+from mmsid.errors import DownloadError, ImageError
+from mmsid.io.pairs import list_pairs
+from mmsid.models.autoencoders import RoundTrip
 from tests import runs, trees
 
 OPTIONS = [
@@ -124,6 +127,25 @@ def test_pairs_left_from_other_images_or_settings_are_refused(top, model, tmp_pa
     assert f"Delete {left}" in capsys.readouterr().err
 
 
+def test_a_real_that_the_autoencoder_cannot_take_is_no_stale_pair(top, tmp_path, monkeypatch):
+    batch, said = RoundTrip.batch, []
+
+    def only_squares(trip, crops):
+        if crops[0].shape != (64, 64, 3):
+            raise ImageError("it takes no such size")
+        return batch(trip, crops)
+
+    monkeypatch.setattr(RoundTrip, "batch", only_squares)
+    reals = [tmp_path / "square.png", tmp_path / "wide.png"]
+    for real, width in zip(reals, (64, 80), strict=True):
+        Image.new("RGB", (width, 64), "teal").save(real)
+    _make_pairs(reals, tmp_path, tmp_path / "out", [top / "vae"], 80, print, said.append)
+    assert any("wide.png" in line and "no such size" in line for line in said)
+    assert [os.path.basename(real) for real, _ in list_pairs(tmp_path / "out")] == [
+        "square.png.png"
+    ]
+
+
 def test_a_mistyped_setting_does_not_lock_the_folder(top, model, tmp_path, capsys):
     shutil.copytree(top / "work/pairs", tmp_path / "pairs")
     for name in ("one", "two"):
@@ -134,12 +156,12 @@ def test_a_mistyped_setting_does_not_lock_the_folder(top, model, tmp_path, capsy
 def test_no_file_is_on_both_sides_by_a_link(top, tmp_path):
     data = shutil.copytree(top / "data", tmp_path / "data")
     (data / "train/real/real1/link.png").symlink_to(data / "train/real/real0/0.png")
-    for part in _plan(data, 2, None, print):
+    for part in plan_parts(data, 2, None, {}, print):
         files = [os.path.realpath(row.path) for row in part.seen + part.unseen]
         assert len(set(files)) == len(files) == (100 if part.name == "final" else 56)
     (data / "val/real/link.png").symlink_to(data / "train/real/real0/0.png")
     with pytest.raises(InputError, match="share no file"):
-        _plan(data, 2, None, print)
+        plan_parts(data, 2, None, {}, print)
 
 
 @pytest.mark.parametrize("name", ["a\\b.png", os.fsdecode(b"\xe9.png")])
@@ -147,7 +169,7 @@ def test_a_name_that_no_manifest_can_hold_is_refused_at_once(top, tmp_path, name
     data = shutil.copytree(top / "data", tmp_path / "data")
     shutil.copy(data / "train/real/real0/0.png", data / "train/real/real0" / name)
     with pytest.raises(InputError, match="Rename"):
-        _plan(data, 2, None, print)
+        plan_parts(data, 2, None, {}, print)
 
 
 def test_the_small_file_holds_no_frozen_weight_and_no_path(top, model):

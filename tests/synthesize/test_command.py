@@ -90,7 +90,7 @@ def test_inputs_that_cannot_be_used_are_named_and_passed_over(one, capsys):
     assert run(one) == 1
     out, err = capsys.readouterr()
     assert "Inputs: 7 (4 failed" in out
-    for text in ("cut.jpg: image file is trunc", "clip.mp4: it is a video", "20x20", "too long"):
+    for text in ("cut.jpg: ", "truncated", "clip.mp4: it is a video", "20x20", "too long"):
         assert text in err
     assert len(files()) == 6
 
