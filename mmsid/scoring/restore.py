@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import torch
 from mmengine.config import Config
 from torch import Tensor, nn
 
@@ -15,10 +16,11 @@ from mmsid.compat import skip_broken_multimodal
 from mmsid.config_index import config_path
 from mmsid.engine.attention import stored_attention
 from mmsid.engine.checkpoint import Checkpoint, stored_temperature
-from mmsid.errors import InputError, require
+from mmsid.errors import InputError, blame, require
 from mmsid.io.face_crops import Settings
-from mmsid.registry import MODELS
 from mmsid.scoring.card import Card, Thresholds, steps_of
+from mmsid.scoring.declared import model_part
+from mmsid.scoring.network import Network
 
 _PARTS = ("data_preprocessor", "backbone", "neck", "head")
 # They say where first weights came from, and the checkpoint has the weights.
@@ -43,9 +45,26 @@ def restore(path: Path) -> Restored:
         reason = error if isinstance(error, InputError) else f"its config is damaged ({error!r})"
         raise InputError(f"Cannot score with {path}: {str(reason).rstrip('.')}.") from error
     checkpoint.load_into(model)
+    if not all(type(part).__module__.startswith("mmsid.") for part in model.children()):
+        _require_scores_of_a_test(model.eval(), card, path)
     # Thresholds hold only in the mode that they were fitted in.
     adapts = (checkpoint.meta.get("calibration") or {}).get("adaptation") != "none"
     return Restored(model.eval(), card, stored_attention(checkpoint.content) if adapts else {})
+
+
+def _require_scores_of_a_test(model: Any, card: Card, path: Path) -> None:
+    """Scoring calls ``feature`` and a linear head, and another package's parts may do more."""
+    generator = torch.Generator().manual_seed(0)
+    image = torch.randint(256, (1, *card.size, 3), dtype=torch.uint8, generator=generator)
+    with blame(f"Cannot score with {path}"), torch.no_grad():
+        [tested] = model.test_step({"inputs": image.permute(0, 3, 1, 2)})
+        scored = Network(model)(image)[0].item()
+    require(
+        math.isclose(scored, tested.pred_logit, rel_tol=1e-3, abs_tol=1e-3),
+        f"Cannot score with {path}: a logit would be {scored:.4g}, and in `mmsid test` it is "
+        f"{tested.pred_logit:.4g}. Its data preprocessor must do its work in `feature`, with no "
+        "random draws, and its head must be linear after average pooling.",
+    )
 
 
 def config_of(checkpoint: Checkpoint) -> dict[str, Any]:
@@ -103,19 +122,15 @@ def _build(config: Mapping[str, Any]) -> nn.Module:
     require(
         isinstance(parts.get("data_preprocessor"), models.PixelPreprocessor)
         and isinstance(parts.get("head"), models.SIDHead),
-        "its model needs one of mmsid's data preprocessors, and SIDHead",
+        "its model needs mmsid's PixelPreprocessor and SIDHead, or subclasses of them",
     )
     return ImageClassifier(**parts)
 
 
 def _part(config: Mapping[str, Any]) -> nn.Module:
-    """Look the type up ourselves: the registry would import and call any dotted name."""
-    scope, _, name = str(config["type"]).partition(".")
-    require(
-        scope == "mmsid" and name in MODELS.module_dict,
-        f"its model holds {config['type']}, which is not registered in mmsid. "
-        "Use `mmsid test` with its config",
-    )
+    kind = model_part(str(config["type"]))
     arguments = {key: value for key, value in config.items() if key not in _NEVER_HONOURED}
-    require('"type":' not in json.dumps(arguments), f"its {name} holds a further type to build")
-    return MODELS.module_dict[name](**arguments)
+    require(
+        '"type":' not in json.dumps(arguments), f"its {kind.__name__} holds a further type to build"
+    )
+    return kind(**arguments)
