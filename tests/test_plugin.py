@@ -1,10 +1,12 @@
-"""mmsid inside other projects. Each test needs an interpreter that has imported nothing yet."""
+"""mmsid inside other projects. Most tests need an interpreter that has imported nothing yet."""
 
 import subprocess
 import sys
 import textwrap
 
 from PIL import Image
+
+from mmsid import apis
 
 STOCK_CONFIG = """
 default_scope = "mmpretrain"
@@ -126,3 +128,9 @@ def test_models_build_beside_transformers_5_and_pycocotools(tmp_path):
         ImageClassifier(dict(type="mmsid.SAFEResNet"), head=dict(type="mmsid.SIDHead"))
     """
     run(script, tmp_path)
+
+
+def test_a_config_inherits_from_mmpretrain_without_pkg_resources(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pkg_resources", None)
+    (tmp_path / "mine.py").write_text("_base_ = ['mmpretrain::resnet/resnet18_8xb16_cifar10.py']")
+    assert apis.load_config(tmp_path / "mine.py").model.backbone.type == "ResNet_CIFAR"

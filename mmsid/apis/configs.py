@@ -6,6 +6,7 @@ from typing import Any
 
 from mmengine.config import Config
 
+from mmsid.compat import without_pkg_resources
 from mmsid.config_index import config_path
 from mmsid.errors import blame, require
 
@@ -28,7 +29,7 @@ def load_config(
     if not path.is_file():
         require(len(path.parts) == 1, f"There is no config file {path}.")
         path = Path(config_path(str(config)))
-    with blame(f"Cannot read the config {path}"):
+    with blame(f"Cannot read the config {path}"), without_pkg_resources():
         cfg = Config.fromfile(path)
     require("model" in cfg, f"{path} is not a whole config: it has no model.")
     if data_root is not None:
