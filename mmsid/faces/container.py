@@ -1,7 +1,7 @@
 """Open a video file safely, and list its frames without decoding them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from mmsid.errors import InputError, require
+from mmsid.faces.framing import is_whole
 from mmsid.io.images import ImageInfo
 
 NO_TIME = np.iinfo(np.int64).min
@@ -58,13 +59,29 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
 def describe_video(path: Path) -> ImageInfo:
     """The container's first name in FFmpeg, and the size of a stored frame."""
     with open_video(path) as (container, stream):
-        name = container.format.name.partition(",")[0]
-        return ImageInfo(_NAMES.get(name, name.upper()), stream.width, stream.height, None)
+        name, codec = _name(container), stream.codec_context
+        return ImageInfo(_NAMES.get(name, name.upper()), codec.width, codec.height, None)
+
+
+def _name(container: InputContainer) -> str:
+    return container.format.name.partition(",")[0]
 
 
 def packets(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:
     """The stream's packets in decoding order, without the empty ones."""
     return (packet for packet in container.demux(stream) if packet.size)
+
+
+def unharmed(frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+    """Pass frames on, and raise :class:`InputError` at one whose errors the decoder has hidden.
+
+    A recording may start between key frames, so those before the first one are not judged.
+    """
+    started = False
+    for frame in frames:
+        started |= frame.key_frame
+        require(not (started and (frame.is_corrupt or frame.decode_error_flags)), _TRUNCATED)
+        yield frame
 
 
 def list_packets(path: Path) -> np.ndarray:
@@ -73,11 +90,12 @@ def list_packets(path: Path) -> np.ndarray:
     The header's frame count, which may be missing or wrong, plays no part.
 
     Raises:
-        InputError: The file does not open, or is cut short.
+        InputError: The file does not open, or its container shows that it is cut or damaged.
     """
     with open_video(path) as (container, stream):
         size = os.path.getsize(path)
         require(all(e.pos + e.size <= size for e in stream.index_entries), _TRUNCATED)
+        require(is_whole(path, _name(container)), _TRUNCATED)
         return np.fromiter(_rows(container, stream), _PACKET)
 
 

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from mmsid.errors import require
-from mmsid.faces.container import NO_TIME, list_packets, open_video, packets
+from mmsid.errors import InputError, require
+from mmsid.faces.container import NO_TIME, list_packets, open_video, packets, unharmed
 
 T = TypeVar("T")
 _Frames = Iterable[tuple[int, av.VideoFrame]]
@@ -46,7 +46,7 @@ def map_frames(path: Path, count: int, function: Callable[[np.ndarray], T]) -> d
 
 def _every_frame(path: Path) -> _Frames:
     with open_video(path) as (container, stream):
-        yield from enumerate(container.decode(stream))
+        yield from enumerate(unharmed(container.decode(stream)))
 
 
 def _by_time(path: Path, table: np.ndarray, indices: list[int]) -> _Frames:
@@ -75,8 +75,8 @@ def _by_time(path: Path, table: np.ndarray, indices: list[int]) -> _Frames:
                     decoder.flush_buffers()
 
         try:
-            yield from ((wanted[f.pts], f) for f in decoded() if f.pts in wanted)
-        except av.InvalidDataError:
+            yield from ((wanted[f.pts], f) for f in unharmed(decoded()) if f.pts in wanted)
+        except (av.InvalidDataError, InputError):
             return  # A key frame may need headers that only the start of the stream holds.
 
 

@@ -1,14 +1,23 @@
 """Seeded copies of a file's bytes, harmed as users' files are."""
 
 import os
+import re
 import resource
+import signal
+import sys
+import traceback
+from collections import Counter
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from tests import forked
 
 FULL = os.environ.get("MMSID_FULL_FAULTS") == "1"
-_SPARE_BYTES = 3 << 30
+_SPARE_BYTES = (3 << 30) + os.cpu_count() * (256 << 20)  # Each thread reserves addresses.
+_MOST_SECONDS = 600
+_NEXT = "\n<next command>\n"
 
 
 def _place(data, rng):
@@ -82,17 +91,50 @@ def copies(data, each, seed=0):
         yield "other", content
 
 
-def cap_memory():
-    with open("/proc/self/statm") as file:
-        most = int(file.read().split()[0]) * resource.getpagesize() + _SPARE_BYTES
-    resource.setrlimit(resource.RLIMIT_AS, (most, most))
+def run_each(jobs, prepare=None):
+    """Run many commands in one process, each under caps on time and memory.
+
+    Every one must end as users are told, and never by a traceback.
+
+    Args:
+        jobs: Each command's arguments.
+        prepare: A picklable function that the process calls first.
+    """
+    jobs = [list(map(str, job)) for job in jobs]
+    process = forked.run(before=partial(_serve, jobs, prepare), seconds=3600)
+    outs, errs = process.out.split(_NEXT)[:-1], process.err.split(_NEXT)
+    assert (process.status, len(outs)) == (0, len(jobs)), (jobs[len(outs) :][:1], errs[-1])
+    ends = [forked.Ended(int(o[-1]), o[:-1], e) for o, e in zip(outs, errs, strict=False)]
+    for job, ended in zip(jobs, ends, strict=True):
+        assert not re.search("Traceback|MemoryError|allocate", ended.out + ended.err), (job, ended)
+        assert ended.status == 0 or ended.err or ended.out, job
+    return ends
 
 
-def run(*args, **options):
-    """Run a command under caps on time and memory. It must end as its users are told."""
-    before = cap_memory if os.path.exists("/proc/self/statm") else None
-    ended = forked.run(*args, before=before, **options)
-    for sign in ("Traceback", "MemoryError", "allocate"):
-        assert sign not in ended.out + ended.err, ended
-    assert ended.status in (0, 1, 2), ended
-    return ended
+def _serve(jobs, prepare):
+    from mmsid.cli import main
+    from mmsid.scoring import loading
+
+    loading._export = lambda *_: b""  # Each checkpoint's conversion would take seconds.
+    if prepare:
+        prepare()
+    if os.path.exists("/proc/self/statm"):
+        used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + _SPARE_BYTES,) * 2)
+    for job in jobs:
+        signal.alarm(_MOST_SECONDS)
+        try:
+            status = main(job)
+        except Exception:
+            status = 9
+            traceback.print_exc()
+        print(status, end=_NEXT, flush=True)
+        print(end=_NEXT, file=sys.stderr, flush=True)
+    sys.exit(0)
+
+
+def tally(command, files, outcomes):
+    """Print how many copies of each kind met each outcome. ``pytest -s`` shows it."""
+    kinds = Counter(kind for kind, _ in outcomes)
+    ends = Counter(end if end in ("same", "refused") else f"{end}:{kind}" for kind, end in outcomes)
+    print(f"\n{command} on {kinds.total()} {files}: {dict(sorted(ends.items()))}")
