@@ -1,12 +1,11 @@
 """A small checkpoint holds what was trained, and borrows the rest of its backbone from the hub."""
 
-import hashlib
-from collections.abc import Mapping
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from mmsid.engine.plain_data import digest
 from mmsid.errors import require
 from mmsid.models.backbones.pretrained import REVISIONS, read_from_hub
 from mmsid.models.backbones.vit import ViT
@@ -21,7 +20,7 @@ def leave_out(model: Any, weights: Weights, repository: str) -> tuple[Weights, d
     lent.pop("backbone.vit.pos_embed")
     own = {k: v for k, v in weights.items() if k not in lent or not torch.equal(v, lent[k])}
     note = {"repository": repository, "revision": REVISIONS[repository]}
-    return own, note | {"sha256": _digest(weights)}
+    return own, note | {"sha256": digest(weights)}
 
 
 def fill_in(model: Any, own: Weights, note: Any) -> Weights:
@@ -33,7 +32,7 @@ def fill_in(model: Any, own: Weights, note: Any) -> Weights:
     )
     weights = _lent(model, note["repository"]) | own
     require(
-        _digest(weights) == note.get("sha256"),
+        digest(weights) == note.get("sha256"),
         f"it is damaged, or the cached copy of {note['repository']} is, or the config has "
         "another backbone",
     )
@@ -44,11 +43,3 @@ def _lent(model: Any, repository: str) -> Weights:
     require(isinstance(model.backbone, ViT), "the config has another backbone")
     fitted, used = model.backbone.fitted(read_from_hub(repository)), model.backbone.vit.state_dict()
     return {f"backbone.vit.{name}": value for name, value in fitted.items() if name in used}
-
-
-def _digest(weights: Mapping[str, Tensor]) -> str:
-    digest = hashlib.sha256()
-    for name in sorted(weights):
-        digest.update(name.encode())
-        digest.update(weights[name].contiguous().view(-1).view(torch.uint8).numpy().data)
-    return digest.hexdigest()

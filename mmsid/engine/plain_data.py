@@ -1,11 +1,13 @@
 """Read and write PyTorch and safetensors files as plain data: tensors, numbers and text."""
 
+import hashlib
 import io
 import json
 import pickle
 import re
 import warnings
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,8 @@ from mmsid.errors import InputError
 from mmsid.io.atomic import write_atomically
 
 SAFETENSORS = ".safetensors"
+_CHECKSUM = "checksum"
+_FOLDER = 0x10  # PyTorch leaves the tensor of a zip entry with this attribute unfilled.
 # What SAFE's script and MMEngine's own runner pickle beside the weights. We need none of it.
 _IGNORED = (
     "argparse.Namespace",
@@ -45,8 +49,10 @@ def save(content: dict[str, Any], path: Path) -> None:
     """Write the whole file or leave the old one. Safetensors hold ``state_dict`` and ``meta``."""
     if path.suffix.lower() == SAFETENSORS:
         weights = {name: value.contiguous() for name, value in content["state_dict"].items()}
-        meta = {"meta": json.dumps(content["meta"])}
-        write_atomically(path, safetensors.torch.save(weights, meta))
+        text = json.dumps(content["meta"])
+        # The format has no checksum. One entry holds both, as several come in a random order.
+        text = json.dumps({_CHECKSUM: digest(weights, text), **json.loads(text)})
+        write_atomically(path, safetensors.torch.save(weights, {"meta": text}))
         return
     buffer = io.BytesIO()
     torch.save(content, buffer)
@@ -70,17 +76,34 @@ def load(path: Path) -> Any:
         raise InputError(f"Cannot read the checkpoint {path}: {_reason(error)}.") from error
 
 
+def digest(weights: Mapping[str, torch.Tensor], text: str = "") -> str:
+    """The SHA-256 of a text, and of each weight's name and bytes."""
+    hashed = hashlib.sha256(text.encode())
+    for name in sorted(weights):
+        hashed.update(name.encode())
+        hashed.update(weights[name].contiguous().view(-1).view(torch.uint8).numpy().data)
+    return hashed.hexdigest()
+
+
 def _load_safetensors(content: bytes) -> dict[str, Any]:
     weights = safetensors.torch.load(content)
     header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
-    meta = header.get("__metadata__", {}).get("meta")
-    return {"state_dict": weights, **({"meta": json.loads(meta)} if meta else {})}
+    notes = header.get("__metadata__", {})
+    meta = json.loads(notes["meta"]) if "meta" in notes else {}
+    if any(text.startswith(f'{{"{_CHECKSUM}"') for text in notes.values()):
+        stored = meta.pop(_CHECKSUM)
+        if stored != digest(weights, json.dumps(meta)):
+            raise ValueError("the checksum differs")
+    return {"state_dict": weights, **({"meta": meta} if meta else {})}
 
 
 def _verify_checksums(file: io.BufferedReader) -> None:
     """PyTorch writes checksums and never reads them, so it would load altered weights."""
-    if zipfile.is_zipfile(file) and zipfile.ZipFile(file).testzip():
-        raise zipfile.BadZipFile
+    if file.read(2) == b"PK":
+        archive = zipfile.ZipFile(file)
+        files = [entry for entry in archive.infolist() if not entry.is_dir()]
+        if archive.testzip() or any(entry.external_attr & _FOLDER for entry in files):
+            raise zipfile.BadZipFile
     file.seek(0)
 
 

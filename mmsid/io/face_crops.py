@@ -152,19 +152,33 @@ def read_record(folder: Path) -> Record:
             data["format"] == FORMAT,
             f"{path} is in format {data['format']}, and this mmsid reads {FORMAT}. Upgrade mmsid.",
         )
-        return Record(
+        record = Record(
             Settings(*(data["settings"][name] for name in Settings._fields)),
             data["frames_sampled"],
             [[Face(*(face[name] for name in Face._fields)) for face in t] for t in data["tracks"]],
             data.get("error", ""),
             data["source_bytes"],
         )
+        _check_shapes(record)
+        return record
     except InputError:
         raise
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged. Delete it and run `mmsid faces` again.") from error
+
+
+def _check_shapes(record: Record) -> None:
+    """Lost or doubled text, or a comma for a point, may leave JSON that parses."""
+    for track in record.tracks:
+        frames = [face.frame for face in track]
+        if not (
+            frames == sorted(set(frames).intersection(record.frames_sampled))
+            and all(isinstance(frame, int) for frame in frames)
+            and all(len(face.box) == 4 and list(map(len, face.points)) == [2] * 5 for face in track)
+        ):
+            raise ValueError("a track is damaged")
 
 
 def read_records(root: str | Path) -> Iterator[tuple[str, Record]]:

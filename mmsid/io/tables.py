@@ -38,7 +38,7 @@ def read_table(
             for place in places.values():
                 name = header[place]
                 require(header.count(name) == 1, f"{path} has two columns named '{name}'.")
-            for line, row in _rows(path, file, separator, above):
+            for line, row in _rows(path, file, separator, above, len(header)):
                 cells = list(map(str.strip, row))
                 if len(cells) < len(header):
                     cells += [""] * (len(header) - len(cells))
@@ -76,12 +76,30 @@ def _find_header(
     raise InputError(f"{path} has no header row with the columns {wanted}.")
 
 
-def _rows(path: Path, file: TextIO, separator: str, above: int) -> Iterator[tuple[int, list[str]]]:
+def _rows(
+    path: Path, file: TextIO, separator: str, above: int, width: int
+) -> Iterator[tuple[int, list[str]]]:
     """Parse strictly: a quote left open would otherwise swallow the rest of the file."""
-    rows = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True)
-    line = above + 1
+    line, text, full = above + 1, "", None
+
+    def texts() -> Iterator[str]:
+        nonlocal text
+        for text in file:
+            if "\0" in text:
+                raise InputError(f"{path}, line {line}: zero bytes, so the file is damaged.")
+            yield text
+
+    rows = csv.reader(texts(), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for row in rows:
+            if len(row) >= width:
+                full = full is not False
+            elif any(map(str.strip, row)):  # Some people leave out the empty cells of every row.
+                require(
+                    not full or text.endswith(("\n", "\r")),
+                    f"{path}, line {line}: the file ends inside this row, so it is cut short.",
+                )
+                full = False
             yield line, row
             line = above + rows.line_num + 1
     except csv.Error as error:

@@ -52,7 +52,10 @@ def test_tables_that_cannot_be_read(tmp_path, content, message):
         read(tmp_path, content)
 
 
-@given(st.lists(st.tuples(st.text(), st.text()), max_size=5), st.sampled_from(",;\t|"))
+TEXT = st.text().map(lambda text: text.replace("\0", ""))  # That is damage.
+
+
+@given(st.lists(st.tuples(TEXT, TEXT), max_size=5), st.sampled_from(",;\t|"))
 def test_what_the_csv_module_writes_comes_back(tmp_path_factory, rows, separator):
     rows = [(f"<{path}>", f"<{label}>") for path, label in rows]
     folder = tmp_path_factory.mktemp("table")
