@@ -14,7 +14,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 from PIL.TiffImagePlugin import TiffImageFile
 
 from mmsid.errors import ImageError
-from mmsid.io import integrity
+from mmsid.io import integrity, png
 from mmsid.io.jpeg import jpeg_pixels
 
 EXTENSIONS = (
@@ -98,6 +98,8 @@ def decode(source: Source, middle: tuple[int, int] | None = None, upright: bool 
         with our_limits(), _opened(source) as (image, file):
             _check_size(*image.size)
             container, quality = _CONTAINERS.get(image.format, image.format), jpeg_quality(image)
+            if file and middle and not upright and (part := _middle_of_png(image, file, middle)):
+                return _rgb(part), ImageInfo("PNG", *image.size, None)
             if file and (pixels := _checked(image, file)) is not None:
                 if upright and (turn := _turn_upright(image)) is not None:
                     pixels = np.array(Image.fromarray(pixels).transpose(turn))
@@ -175,8 +177,8 @@ def _opened(
     # Given a path, Pillow maps an uncompressed TIFF into memory, and garbles a rotated one.
     with io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as stored:
         file: BinaryIO = stored
-        if file.read(8) == integrity.PNG_SIGNATURE:
-            file = io.BytesIO(integrity.sound_png(_content(file)))
+        if file.read(8) == png.SIGNATURE:
+            file = io.BytesIO(png.sound_png(_content(file)))
         with Image.open(file, formats=_FORMATS) as image:
             yield image, file
 
@@ -186,6 +188,16 @@ def _content(file: BinaryIO) -> bytes:
     return file.read()
 
 
+def _middle_of_png(
+    image: Image.Image, file: BinaryIO, middle: tuple[int, int]
+) -> Image.Image | None:
+    box = _around_middle(image.size, middle)
+    if image.format != "PNG" or box[2] * box[3] > 0.8 * image.width * image.height:
+        return None
+    corner = png.top_left(_content(file), image.size, *box[2:])
+    return corner and corner.crop(box)
+
+
 def _checked(image: Image.Image, file: BinaryIO) -> np.ndarray | None:
     """Refuse a damaged file. Checking a JPEG decodes it, so its pixels are returned."""
     if isinstance(image, JpegImageFile):
@@ -193,7 +205,7 @@ def _checked(image: Image.Image, file: BinaryIO) -> np.ndarray | None:
     if isinstance(image, TiffImageFile):
         integrity.check_tiff(file, image)
     elif isinstance(image, PngImagePlugin.PngImageFile):
-        integrity.load_png(image, file)
+        png.load_png(image, file)
     elif image.format == "WEBP":
         integrity.check_webp(_content(file))
     elif image.format in ("AVIF", "HEIF"):

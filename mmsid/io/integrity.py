@@ -8,47 +8,12 @@ import zlib
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from PIL import Image, ImageFile, TiffImagePlugin
+from PIL import Image, TiffImagePlugin
 
 from mmsid.io.jpeg import check_jpeg
 
-PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _ZEROS = "the file is damaged or its download is unfinished: zeros stand in for its data"
 _TILE_BYTE_COUNTS = 325
-_PALETTE = b"\x03"
-
-
-def sound_png(data: bytes) -> bytes:
-    """Return the file without the metadata that fails its checksum. The pixels must pass theirs."""
-    view, at = memoryview(data), len(PNG_SIGNATURE)
-    kept, kinds = [view[:at]], set()
-    while (kind := data[at + 4 : at + 8]).isalpha() and b"IEND" not in kinds:
-        end = at + 12 + int.from_bytes(data[at : at + 4])
-        if zlib.crc32(view[at + 4 : end - 4]).to_bytes(4) == data[end - 4 : end]:
-            kept.append(view[at:end])
-            kinds.add(kind)
-        elif kind in (b"IHDR", b"PLTE", b"IDAT"):
-            cause = "truncated" if end > len(data) else "damaged"
-            raise ValueError(f"the file is {cause}: its {kind.decode()} chunk fails its checksum")
-        at = end
-    if b"IDAT" not in kinds or (data[25:26] == _PALETTE and b"PLTE" not in kinds):
-        raise ValueError("the file is truncated or damaged: its pixels are missing")
-    return data if sum(map(len, kept)) == len(data) else b"".join(kept)
-
-
-def load_png(image: ImageFile.ImageFile, file: BinaryIO) -> None:
-    """Pillow leaves the rows black that a stream lacks. A mark on the last pixel then survives."""
-    if _keeps_mark(image, 91) and _keeps_mark(Image.open(file, formats=["PNG"]), 92):
-        raise ValueError("the file is truncated: it has fewer rows than its header says")
-
-
-def _keeps_mark(image: ImageFile.ImageFile, value: int) -> bool:
-    last = image.width - 1, image.height - 1
-    image.load_prepare()
-    image.im.putpixel(last, value)
-    mark = image.im.getpixel(last)
-    image.load()
-    return image.im.getpixel(last) == mark
 
 
 def check_webp(data: bytes) -> None:
