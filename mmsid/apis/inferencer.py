@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -20,6 +21,8 @@ from mmsid.io.row_files import COLUMNS
 from mmsid.scoring import zoo
 from mmsid.scoring.card import Thresholds
 from mmsid.scoring.images import ImageScorer
+from mmsid.scoring.lone import Spreading
+from mmsid.scoring.onnx_runtime import OnnxRuntime
 from mmsid.scoring.outcome import Outcome
 from mmsid.scoring.pool import batched, ordered_map
 from mmsid.scoring.ready import ReadyModel
@@ -90,13 +93,18 @@ class SIDInferencer:
                 "on reals and fakes of your own, or pass --threshold."
             )
         self._score: ImageScorer | FaceScorer
+        self._taking_input: Callable[[], AbstractContextManager[None]] = nullcontext
         if ready.for_faces:
             require(grid == 1, "--grid is for image models, and this one is for faces.")
             self._score = _face_scorer(ready, face_model, aligned, adapt, say)
         else:
             require(not aligned, "--aligned is for face models, and this one is for images.")
             require(grid == 1 or self.card.only_crops, "--grid needs a model that never resizes.")
-            self._score = ImageScorer(self.card, ready.runtime, grid)
+            runtime = ready.runtime
+            if isinstance(runtime, OnnxRuntime) and ready.workers > 1:
+                runtime = Spreading(runtime, ready.workers)
+                self._taking_input = runtime.taking_input
+            self._score = ImageScorer(self.card, runtime, grid)
         self._batch, self._workers = max(ready.batch // grid**2, 1), ready.workers
         # By process, since a forked child has none of its parent's threads.
         self._pool = cache(lambda process: ready.pool())
@@ -153,7 +161,8 @@ class SIDInferencer:
                 yield bytes(content)
 
     def _rows(self, sources: list[Source]) -> list[Row]:
-        return [self._row(*pair) for pair in zip(sources, self._score(sources), strict=True)]
+        with self._taking_input():
+            return [self._row(*pair) for pair in zip(sources, self._score(sources), strict=True)]
 
     def _row(self, source: Source, outcome: Outcome) -> Row:
         path = source if isinstance(source, str) else None

@@ -30,8 +30,5 @@ class Means:
             self._sums[name] = np.add(self._sums.get(name, 0), array, dtype=np.float64)
         self.count += count
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._sums
-
     def __getitem__(self, name: str) -> np.ndarray:
         return self._sums[name] / self.count

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from mmsid.engine.hardware import has_bf16, without_tf32
 from mmsid.errors import blame, require
+from mmsid.ops.threads import take_one_core
 
 _GPU_BATCH = 32
 
@@ -66,12 +67,7 @@ class TorchRuntime:
 
     def start_thread(self) -> None:
         """Each of the caller's threads is one core's work."""
-        torch.get_num_threads()  # A thread's first use would undo the setting.
-        torch.set_num_threads(1)
-        # That also set what any new thread starts with. Only another thread can put it back.
-        undo = threading.Thread(target=torch.set_num_threads, args=[self._threads])
-        undo.start()
-        undo.join()
+        take_one_core(self._threads)
 
     def __call__(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         parts = [self._run(images[i : i + self.batch]) for i in range(0, len(images), self.batch)]

@@ -9,14 +9,15 @@ CARD_KEY = "mmsid_card"
 
 
 class OnnxRuntime:
-    """Runs a graph on the calling thread, one image at a time. Several threads may call it."""
+    """Runs a graph one image at a time, by default on the calling thread. Several may call it."""
 
     batch = 1
 
-    def __init__(self, graph: bytes) -> None:
-        onnxruntime = import_onnxruntime()
+    def __init__(self, graph: bytes, threads: int = 1) -> None:
+        self.graph, onnxruntime = graph, import_onnxruntime()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 4
+        options.intra_op_num_threads, options.log_severity_level = threads, 4
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # Between runs.
         self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         self.card = Card.from_json(self.session.get_modelmeta().custom_metadata_map[CARD_KEY])
 

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torchvision.models.resnet import Bottleneck
 
 from mmsid.ops.folding import FoldedConvNorm, may_fold
+from mmsid.ops.threads import map_on_cores
 from mmsid.registry import MODELS
 
 
@@ -41,7 +42,7 @@ class SAFEResNet(BaseModule):
         if may_fold(self):
             folded = self.folded()
             on_cpu = x.device.type == "cpu"
-            return (torch.cat([folded(image) for image in x.split(1)]) if on_cpu else folded(x),)
+            return (torch.cat(map_on_cores(folded, x.split(1))) if on_cpu else folded(x),)
         return (self.layer2(self.layer1(_pool(self.bn1(self.conv1(x)).relu_()))),)
 
     def folded(self) -> Callable[[Tensor], Tensor]:
