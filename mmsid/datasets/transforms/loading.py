@@ -4,7 +4,7 @@ from typing import Any
 
 from mmcv.transforms import BaseTransform
 
-from mmsid.io.images import read_image
+from mmsid.io.decoded import read_once
 from mmsid.registry import TRANSFORMS
 
 
@@ -16,7 +16,7 @@ class LoadImage(BaseTransform):
     """
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
-        results["img"] = read_image(results["img_path"])
+        results["img"] = read_once(results["img_path"])
         results["img_shape"] = results["ori_shape"] = results["img"].shape[:2]
         return results
 
