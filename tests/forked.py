@@ -77,4 +77,5 @@ def _main(args, cwd, env, files, before):
         before()
     from mmsid.cli import main
 
-    sys.exit(main(args))
+    sys.argv[1:] = args
+    sys.exit(main())

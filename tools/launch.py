@@ -7,10 +7,7 @@ import logging
 import os
 import sys
 
-from torch.distributed import run
-from torch.distributed.elastic.multiprocessing.api import SignalException
-from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
-
+from mmsid.cli.ending import exit_on_interrupt
 from mmsid.cores import cores_per_rank
 
 
@@ -28,6 +25,11 @@ def rendezvous() -> list[str]:
 
 
 def main(ranks: str, *script: str) -> int:
+    exit_on_interrupt()  # Until torchrun has ranks to stop, and takes the signal over.
+    from torch.distributed import run
+    from torch.distributed.elastic.multiprocessing.api import SignalException
+    from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
+
     if not ranks.isdecimal() or int(ranks) < 1:
         print(f"The number of ranks must be 1 or more, not {ranks!r}.", file=sys.stderr)
         return 2

@@ -2,9 +2,12 @@
 
 import logging
 import sys
+from functools import partial
 
 from mmengine.logging import MMLogger
 from mmengine.logging.logger import MMFormatter
+
+from mmsid.io.atomic import writing
 
 _BOILERPLATE = (
     "\n-----",
@@ -23,3 +26,16 @@ def tidy_console(logger: MMLogger) -> None:
             handler.stream = sys.stderr
             handler.setFormatter(MMFormatter(color=sys.stderr.isatty(), datefmt="%m/%d %H:%M:%S"))
             handler.addFilter(lambda record: not str(record.msg).startswith(_BOILERPLATE))
+
+
+def stop_when_unwritable(logger: MMLogger) -> None:
+    """Raise on a full disk or a closed pipe. Logging would print a traceback for every line."""
+    for handler in logger.handlers:
+        handler.handleError = partial(_handle_error, handler)
+
+
+def _handle_error(handler: logging.Handler, record: logging.LogRecord) -> None:
+    if isinstance(error := sys.exception(), OSError):
+        with writing(getattr(handler, "baseFilename", "standard error")):
+            raise error
+    logging.Handler.handleError(handler, record)

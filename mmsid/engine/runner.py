@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,10 @@ from mmsid.compat import skip_broken_multimodal
 from mmsid.cores import cores_per_rank
 from mmsid.engine import face_crops, hardware, plain_data, resuming
 from mmsid.engine.checkpoint import Checkpoint, describe
-from mmsid.engine.console import tidy_console
+from mmsid.engine.console import stop_when_unwritable, tidy_console
+from mmsid.engine.workers import start_worker
 from mmsid.errors import InputError, blame, require
+from mmsid.io.locks import only_writer
 from mmsid.registry import RUNNERS
 
 _runs_by_second: Counter[str] = Counter()
@@ -33,8 +36,9 @@ class SIDRunner(Runner):
     _face_cut: dict[str, Any] | None = None  # Of the crops that the weights were trained on.
 
     def train(self) -> nn.Module:
-        self._protect_earlier_run()
-        with self._stopping_workers():
+        lock = only_writer(Path(self.work_dir)) if self.rank == 0 else nullcontext()
+        with lock, self._stopping_workers():
+            self._protect_earlier_run()
             return super().train()
 
     def test(self) -> dict[str, Any]:
@@ -85,7 +89,9 @@ class SIDRunner(Runner):
             dataloader["pin_memory"] = torch.cuda.is_available() and dataloader.get(
                 "pin_memory", False
             )
-        return Runner.build_dataloader(dataloader, *args, **kwargs)
+        loader = Runner.build_dataloader(dataloader, *args, **kwargs)
+        loader.worker_init_fn = partial(start_worker, loader.worker_init_fn)
+        return loader
 
     @contextmanager
     def _stopping_workers(self) -> Iterator[None]:
@@ -101,6 +107,7 @@ class SIDRunner(Runner):
     def build_logger(self, *args: Any, **kwargs: Any) -> MMLogger:
         logger = super().build_logger(*args, **kwargs)
         tidy_console(logger)
+        stop_when_unwritable(logger)
         return logger
 
     # A mistake in the config names its section.

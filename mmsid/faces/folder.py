@@ -15,10 +15,11 @@ from mmsid.errors import require
 from mmsid.faces.build import build_detector, canonical_name
 from mmsid.faces.detection import Detector
 from mmsid.faces.extract import extract_faces
-from mmsid.faces.inputs import list_inputs
+from mmsid.faces.inputs import Inputs, list_inputs
 from mmsid.faces.resuming import check_folder, count_others, finished, source_bytes
-from mmsid.io.atomic import write_atomically
+from mmsid.io.atomic import write_atomically, writing
 from mmsid.io.face_crops import Record, Settings, write_manifest, write_video
+from mmsid.io.locks import only_writer
 
 
 @dataclass
@@ -73,7 +74,21 @@ def extract_folder(
     settings = settings._replace(
         detector=canonical_name(settings.detector), weights=getattr(detectors[0], "weights", "")
     )
-    check_folder(out, settings)
+    require(out.is_dir() or not out.exists(), f"The output {out} is not a folder.")
+    with writing(out):
+        out.mkdir(parents=True, exist_ok=True)
+    with only_writer(out):
+        check_folder(out, settings)
+        return _extract(inputs, out, settings, detectors, on_progress)
+
+
+def _extract(
+    inputs: Inputs,
+    out: Path,
+    settings: Settings,
+    detectors: list[Detector],
+    on_progress: Callable[[Summary], None],
+) -> Summary:
     others = count_others(out, inputs.videos)
     summary, pending = Summary(len(inputs.videos), inputs.other_files, others), []
     for name, path in inputs.videos.items():

@@ -19,7 +19,6 @@ from mmsid.io.face_crops import (
 
 def check_folder(out: Path, settings: Settings) -> None:
     """Refuse a folder that has crops of other settings, or someone else's manifest."""
-    require(out.is_dir() or not out.exists(), f"The output {out} is not a folder.")
     if (out / MANIFEST).exists():
         with (out / MANIFEST).open("rb") as file:
             ours = file.readline().strip() == ",".join(MANIFEST_COLUMNS).encode()

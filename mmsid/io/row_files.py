@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +9,8 @@ from typing import Any, BinaryIO
 
 from mmsid.errors import InputError, require
 from mmsid.io import predictions
+from mmsid.io.atomic import writing
+from mmsid.io.locks import only_writer
 from mmsid.io.predictions import csv_line
 
 COLUMNS = (
@@ -88,30 +89,23 @@ class RowWriter:
             raise ValueError
 
     def _put(self, content: bytes) -> None:
-        try:
+        with writing(self.file.name):
             self.file.write(content)
             self.file.flush()
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            raise InputError(f"Cannot write {self.file.name}: {error.strerror}.") from error
 
 
 @contextmanager
 def open_rows(path: Path) -> Iterator[RowWriter]:
     """Open a file for adding rows, as its only writer. What it holds stays."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with open(path, "a+b") as file:
-        if os.name == "posix":
-            import fcntl
-
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(f"Another run is writing {path}.") from None
-            except OSError:
-                pass  # Some cluster file systems have no locks.
-        yield RowWriter(file, path.suffix.lower().removeprefix("."))
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = open(path, "a+b")  # noqa: SIM115
+    try:
+        with only_writer(path):
+            yield RowWriter(file, path.suffix.lower().removeprefix("."))
+    finally:
+        with writing(path):  # Closing tries the rest of a failed row again.
+            file.close()
 
 
 def _cell(column: str, value: Any) -> Any:

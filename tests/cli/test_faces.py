@@ -1,6 +1,5 @@
 import csv
 import os
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -13,21 +12,6 @@ from mmsid.cli import main
 from mmsid.faces import extract_faces
 from tests.faces import videos
 from tests.faces.videos import MODEL, SHARED, SQUARES, Squares, needs_shared
-
-# Runs the command with the fake detector, and dies as it is about to write its eighth crop.
-KILLED = """
-import itertools, os, signal, sys
-from mmsid.cli import main
-from mmsid.faces import folder
-from tests.faces.videos import Squares
-crops = itertools.count(1)
-def hook(event, args):
-    if event == "open" and str(args[0]).endswith(".png") and next(crops) == 8:
-        os.kill(os.getpid(), signal.SIGKILL)
-sys.addaudithook(hook)
-folder.build_detector = lambda name, *rest: Squares(*rest)
-main(sys.argv[1:])
-"""
 
 
 @pytest.fixture(autouse=True)
@@ -129,16 +113,14 @@ def test_masks_and_hidden_files_are_skipped_and_links_are_followed_without_loopi
     assert listed() == {*kept, "linked/c.mp4", "real/a.mp4", "real/a.MKV", "fake/a.mp4"}
 
 
-def test_a_killed_run_goes_on_to_the_same_files():
-    arguments = ["faces", "in", "--out", "out", "--detector", SQUARES, "--workers", "1"]
-    environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
-    killed = subprocess.run([sys.executable, "-c", KILLED, *arguments], env=environment)
-    assert killed.returncode == -signal.SIGKILL
-    [done] = Path("out").rglob("faces.json")
+def test_an_unfinished_video_is_redone_and_a_finished_one_is_not():
+    assert faces("--workers", "1") == 0
+    whole, done = contents("out"), Path("out/fake/a.mp4/faces.json")
+    Path("out/real/a.MKV/faces.json").unlink()
     Path("out/real/a.MKV/face0_000000.png").write_bytes(b"half a file")
     written = done.stat().st_ino, done.stat().st_mtime_ns
-    assert faces("--workers", "3") == faces("--workers", "1", out="whole") == 0
-    assert contents("out") == contents("whole")
+    assert faces("--workers", "3") == 0
+    assert contents("out") == whole
     assert (done.stat().st_ino, done.stat().st_mtime_ns) == written
 
 

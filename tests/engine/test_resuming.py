@@ -21,7 +21,7 @@ def test_the_seed_decides_the_run_and_workers_do_not(data, finished, tmp_path):
 def test_resuming_past_a_torn_file_ends_as_the_whole_run_does(data, finished, tmp_path, seed):
     shutil.copy(finished / "epoch_1.pth", tmp_path)
     (tmp_path / "epoch_2.pth").write_bytes((finished / "epoch_2.pth").read_bytes()[:9999])
-    (tmp_path / ".epoch_2.pth.1f.partial").touch()
+    (tmp_path / f".epoch_2.pth.{16 * '1f'}.partial").touch()
     apis.train(runs.tiny(data, tmp_path, THREE | {"randomness.seed": seed}), resume=True)
     for name in ("epoch_2.pth", "epoch_3.pth", "best.pth"):
         assert runs.same_weights(tmp_path / name, finished / name)

@@ -63,3 +63,22 @@ def test_a_pipe_stays_a_pipe(tmp_path):
         write_atomically(pipe, b"new")
         assert reader.read() == b"new"
     assert pipe.is_fifo()
+
+
+def test_only_our_own_partial_files_are_swept(tmp_path):
+    kept = {".notes.partial", "a.pth", f"b.{32 * '0'}.partial"}
+    for name in (*kept, f".other.csv.{32 * '0'}.partial"):
+        (tmp_path / name).touch()
+    write_atomically(tmp_path / "file", b"new")
+    assert set(os.listdir(tmp_path)) == {*kept, "file"}
+
+
+def test_a_write_that_another_process_sweeps_starts_again(tmp_path, monkeypatch):
+    def sweep(_):
+        monkeypatch.undo()
+        [partial] = tmp_path.iterdir()
+        partial.unlink()
+
+    monkeypatch.setattr(os, "fsync", sweep)
+    write_atomically(tmp_path / "file", b"new")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"new"]

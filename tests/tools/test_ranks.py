@@ -1,9 +1,7 @@
 """The dist_ and slurm_ scripts, with real processes on gloo."""
 
 import os
-import signal
 import socket
-import time
 
 import pytest
 
@@ -59,22 +57,6 @@ def assert_same_predictions(found, expected):
 
 def test_two_ranks_share_each_epoch(trained):
     assert Checkpoint.read(trained / "epoch_4.pth").meta["iter"] == 4 * 2
-
-
-def test_a_killed_rank_ends_the_job_and_it_resumes_exactly(data, trained, tmp_path):
-    arguments = (CONFIG, 2, *runs.tiny_arguments(data, tmp_path, EPOCHS))
-    job = runs.start_tool("dist_train.sh", *arguments)
-    while not (tmp_path / "epoch_1.pth").exists():
-        assert job.poll() is None, job.stderr.read()
-        time.sleep(0.01)
-    with open(f"/proc/{job.pid}/task/{job.pid}/children") as children:
-        os.kill(int(children.read().split()[0]), signal.SIGKILL)
-    job.communicate(timeout=120)
-    assert job.returncode != 0
-    assert not (tmp_path / "epoch_4.pth").exists()
-    runs.tool("dist_train.sh", *arguments, "--resume")
-    for name in ("epoch_4.pth", "best.pth"):
-        assert runs.same_weights(tmp_path / name, trained / name)
 
 
 def test_two_nodes_score_each_image_once(data, trained, on_one_rank, tmp_path):

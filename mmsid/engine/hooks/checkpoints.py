@@ -52,8 +52,6 @@ class CheckpointHook(Hook):
     def before_train(self, runner: Runner) -> None:
         self._training = True
         if is_main_process():
-            for partial in Path(runner.work_dir).glob(".*.pth.*.partial"):  # Left by a kill.
-                partial.unlink()
             self._best = self._stored_best(runner)
         loop = runner.train_loop
         due = runner.epoch % loop.val_interval == 0 or runner.epoch == runner.max_epochs
