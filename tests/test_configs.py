@@ -1,11 +1,7 @@
-"""Every shipped config, and every train and test command of the experiments' pages."""
+"""Every shipped config, with its real network. tests/docs runs the documented commands."""
 
-import argparse
 import functools
 import json
-import re
-import shutil
-import subprocess
 
 import pytest
 import torch
@@ -14,16 +10,12 @@ from mmengine.optim import build_optim_wrapper
 from mmengine.registry import HOOKS, METRICS, MODELS, DefaultScope
 from mmpretrain.structures import DataSample
 
-from mmsid import apis, cli, config_path
-from mmsid.cli.options import configured
+from mmsid import apis, config_path
 from mmsid.compat import skip_broken_multimodal
 from mmsid.datasets.batching import collate
 from tests import runs, trees
 
 CONFIGS = sorted((runs.CHECKOUT / "configs").glob("[!_]*/*.py"))
-BASELINES = ("npr", "freqnet", "cnndetection", "linear_probe")
-EXPERIMENTS = "docs/experiments.md"
-PAGES = [EXPERIMENTS, *(f"configs/{name}/README.md" for name in (*BASELINES, "safe_ablations"))]
 TOO_LARGE_TO_RUN = 50e6  # Parameters. Such a model takes its step on shapes alone.
 
 
@@ -44,29 +36,6 @@ def shipped(name):
     return apis.load_config(name)
 
 
-@functools.cache
-def documented(page):
-    """The config of each command, by (command, work folder). Bash expands loops and variables."""
-    blocks = re.findall(r"```bash\n(.*?)```", (runs.CHECKOUT / page).read_text(), re.DOTALL)
-    script = "\n".join(["mmsid() { printf '%s\\t' \"$@\"; echo; }", *blocks])
-    bash = [shutil.which("bash"), "-euc", script]
-    lines = subprocess.check_output(bash, env={"PATH": "/nowhere"}, text=True).splitlines()
-    found, read = {}, {}
-    for command, *words in (line.rstrip("\t").split("\t") for line in lines):
-        if command not in ("train", "test"):
-            continue
-        parser = argparse.ArgumentParser()
-        getattr(cli, command).add_arguments(parser)
-        args = parser.parse_args(words)
-        if (setting := (args.config, *args.cfg_options)) not in read:
-            with configured(args) as cfg:
-                read[setting] = cfg
-        key = (command, (args.work_dir or args.config).removeprefix("work_dirs/"))
-        assert key not in found, f"Two commands of {page} share {key}."
-        found[key] = read[setting]
-    return found
-
-
 def pipeline(cfg, split):
     dataset = cfg[f"{split}_dataloader"].dataset
     return dataset.get("dataset", dataset).pipeline
@@ -81,6 +50,10 @@ def check_parts(cfg, image):
             METRICS.build(cfg[f"{split}_evaluator"])
     for hook in cfg.get("custom_hooks") or ():
         HOOKS.build(hook)
+    check_network(cfg)
+
+
+def check_network(cfg):
     check_a_step(json.dumps({key: cfg.to_dict()[key] for key in ("model", "optim_wrapper")}))
 
 
@@ -122,41 +95,6 @@ def check_a_step(settings):
 def test_a_shipped_config_builds_and_takes_a_step(path, image):
     assert config_path(path.stem) == str(path), "Two configs have one name."
     check_parts(shipped(path.stem), image)
-
-
-@pytest.mark.parametrize("page", PAGES)
-def test_each_documented_command_builds_and_takes_a_step(page, image):
-    assert documented(page)
-    for cfg in {id(cfg): cfg for cfg in documented(page).values()}.values():
-        check_parts(cfg, image)
-
-
-def test_no_two_documented_runs_train_alike():
-    trained = {
-        name: repr((cfg.model, pipeline(cfg, "train")))
-        for (command, name), cfg in documented(EXPERIMENTS).items()
-        if command == "train" and name != "rc" and not name.startswith("acmf")
-    }
-    assert len(set(trained.values())) == len(trained) > 40
-
-
-@pytest.mark.parametrize(
-    ("name", "transform"),
-    [
-        ("flip", "RandomFlip"),
-        ("rotation", "RandomRotation"),
-        ("jitter", "ColorJitter"),
-        ("mask", "RandomMask"),
-    ],
-)
-def test_figure_5_turns_off_what_a_runs_name_says(name, transform):
-    def active(run):
-        steps = pipeline(documented(EXPERIMENTS)["train", run], "train")
-        return {step.type.removeprefix("mmsid.") for step in steps if step.get("prob", 1)}
-
-    assert active("no_augmentation") == {"LoadImage", "RandomCrop", "PackInputs"}
-    assert active(f"only_{name}") - active("no_augmentation") == {transform}
-    assert active("safe") - active(f"no_{name}") == {transform}
 
 
 @pytest.mark.parametrize("name", ["plain", "npr", "freqnet"])
