@@ -10,6 +10,8 @@ from mmsid.cli.console import say
 from mmsid.cli.shared import MODEL, add_shared, given
 from mmsid.errors import require
 
+_FEW = 16
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -48,6 +50,8 @@ def run(args: argparse.Namespace) -> int:
             f"There is no file or folder {named[0]}.",
         )
         check_output(args.out, args.resume, args.overwrite)
+    if args.precision != "bf16" and _are_a_few_images(named):
+        args.device = args.device or "cpu"
     names = ("model", "device", "precision", "threshold", "grid", "heatmaps", "workers")
     inferencer = SIDInferencer(
         **given(args, *names, "face_model", "aligned", "adapt"),
@@ -62,6 +66,13 @@ def run(args: argparse.Namespace) -> int:
         tally = [f"{name}: {counts[name]:,}" for name in ("fake", "unsure", "real", ERROR)]
         say(f"{', '.join(tally)}; files of other kinds passed over: {inputs.other_files:,}")
     return 1 if counts[ERROR] else 0
+
+
+def _are_a_few_images(paths: list[str]) -> bool:
+    """A CPU has scored them before PyTorch could have started a GPU."""
+    from mmsid.io.inputs import is_video
+
+    return len(paths) <= _FEW and all(os.path.isfile(path) and not is_video(path) for path in paths)
 
 
 def _standard_input() -> Iterator[str]:

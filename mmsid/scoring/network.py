@@ -28,7 +28,8 @@ class Network(nn.Module):
 
     def forward(self, images: Tensor, backbone: Callable | None = None) -> tuple[Tensor, Tensor]:
         with torch.autocast(images.device.type, enabled=False):
-            x = self.model.data_preprocessor.feature(images.permute(0, 3, 1, 2).float() / 255)
+            preprocessor, x = self.model.data_preprocessor, images.permute(0, 3, 1, 2)
+            x = preprocessor.feature((x.flip(1) if preprocessor.to_rgb else x).float() / 255)
         last = (backbone or self.model.extract_feat)(x)[-1]
         last = last.float() if last.ndim == 4 else last.float()[..., None, None]
         places = last.permute(0, 2, 3, 1)

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mmsid import InputError
+from mmsid import InputError, apis
 from mmsid.cli import main
 from mmsid.io.row_files import open_rows
 from tests import runs, trees
@@ -186,6 +186,23 @@ def test_standard_input_is_answered_line_by_line_without_torch(detect, ours, upl
         assert (process.wait(60), process.stderr.read()) == (141, b"")
     assert "onnxruntime" in libraries
     assert "libtorch" not in libraries
+
+
+def test_a_few_images_do_not_wait_for_a_gpu(detect, uploads, monkeypatch, capfd):
+    monkeypatch.setattr("mmsid.scoring.ready.default_device", lambda: "cuda:99")
+    assert detect(uploads / NAMES[1], uploads / NAMES[3]) == 0
+    for many in ([uploads], [uploads / NAMES[1]] * 17):
+        assert detect(*many) == 2
+        assert "Cannot use the device cuda:99" in capfd.readouterr().err
+
+
+def test_reversed_channels_are_scored_as_they_were_tested(ours, tmp_path):
+    options = {"model.data_preprocessor.to_rgb": True, "train_cfg.max_epochs": 1}
+    apis.train(cfg := runs.tiny(ours[1], tmp_path, options))
+    apis.test(cfg, model := tmp_path / "best.pth")
+    tested = runs.logits(tmp_path / "predictions.csv")
+    assert main(["detect", *tested, "--model", str(model), "--out", str(tmp_path / "d.csv")]) == 0
+    assert runs.logits(tmp_path / "d.csv") == pytest.approx(tested, abs=1e-5)
 
 
 def test_ranks_share_the_files_and_write_one_file(detect, ours, tmp_path):
