@@ -4,11 +4,11 @@ Importing this package loads neither torch nor OpenMMLab. A config finds the com
 their prefix, as in ``dict(type='mmsid.RandomMask')``.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mmsid.config_index import config_path
 from mmsid.errors import InputError
+from mmsid.lazy import on_first_use
 
 if TYPE_CHECKING:
     from mmsid.apis.inferencer import SIDInferencer, get_model
@@ -16,15 +16,11 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 __all__ = ["InputError", "SIDInferencer", "__version__", "config_path", "get_model", "list_models"]
-
-_ON_FIRST_USE = {
-    "SIDInferencer": "apis.inferencer",
-    "get_model": "apis.inferencer",
-    "list_models": "scoring.zoo",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _ON_FIRST_USE:
-        raise AttributeError(f"module 'mmsid' has no attribute {name!r}")
-    return getattr(import_module(f"mmsid.{_ON_FIRST_USE[name]}"), name)
+__getattr__ = on_first_use(
+    __name__,
+    {
+        "SIDInferencer": "apis.inferencer",
+        "get_model": "apis.inferencer",
+        "list_models": "scoring.zoo",
+    },
+)

@@ -9,9 +9,9 @@ def _child(parent: Registry, location: str) -> Registry:
 
 
 TRANSFORMS = _child(root.TRANSFORMS, "mmsid.datasets.transforms")
-DATASETS = _child(root.DATASETS, "mmsid.datasets")
-DATA_SAMPLERS = _child(root.DATA_SAMPLERS, "mmsid.datasets")
-FUNCTIONS = _child(root.FUNCTIONS, "mmsid.datasets")
+DATASETS = _child(root.DATASETS, "mmsid.datasets.registered")
+DATA_SAMPLERS = _child(root.DATA_SAMPLERS, "mmsid.datasets.registered")
+FUNCTIONS = _child(root.FUNCTIONS, "mmsid.datasets.registered")
 MODELS = _child(root.MODELS, "mmsid.models")
 TASK_UTILS = _child(root.TASK_UTILS, "mmsid.faces.registered")
 METRICS = _child(root.METRICS, "mmsid.evaluation.sid_metric")

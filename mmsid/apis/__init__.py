@@ -1,9 +1,10 @@
 """What the commands do, for use from Python. Each is imported on first use, as some need torch."""
 
 import sys
-from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
+
+from mmsid.lazy import on_first_use
 
 if TYPE_CHECKING:
     from mmsid.apis.calibrate import calibrate
@@ -31,14 +32,10 @@ __all__ = [
 
 # Every other name is in a module of that name.
 _MODULES = {"load_config": "configs", "test": "runs", "train": "runs"}
+__getattr__ = on_first_use(__name__, {name: _MODULES.get(name, name) for name in __all__})
 
 
 class _Package(ModuleType):
-    def __getattr__(self, name: str) -> Any:
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_MODULES.get(name, name)}"), name)
-
     def __setattr__(self, name: str, value: Any) -> None:
         # Importing the module `demo` would put it in the place of the function `demo`.
         if name not in __all__ or not isinstance(value, ModuleType):

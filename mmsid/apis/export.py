@@ -4,10 +4,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mmsid.io.atomic import write_atomically
-from mmsid.io.cache import short_hash
 from mmsid.io.writable import check_out
-from mmsid.scoring import zoo
 from mmsid.scoring.graph import export_graph
+from mmsid.scoring.ready import ModelFile
 from mmsid.scoring.restore import restore
 
 
@@ -22,9 +21,9 @@ def export(model: str | Path, out: str | Path, overwrite: bool = False) -> Expor
     """Export a zoo entry or a checkpoint. A graph that disagrees with PyTorch is not written."""
     out = Path(out)
     check_out(out, [".onnx"], overwrite=overwrite)
-    name, path = zoo.locate(model)
+    name, path, _ = ModelFile.find(model)
     restored = restore(path)
-    graph, difference = export_graph(restored, f"{name}@{short_hash(path)}")
+    graph, difference = export_graph(restored, name)
     write_atomically(out, graph)
     notes = []
     if restored.card.task == "faces":

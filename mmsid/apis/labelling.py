@@ -5,6 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from mmsid.datasets.file_list import FileList
+from mmsid.datasets.folders import list_tree
+from mmsid.datasets.listing import each_split, list_images
+from mmsid.datasets.videos.layouts import Request
+from mmsid.datasets.videos.listing import find_video_benchmarks, list_videos
+from mmsid.datasets.walk import read_folder
 from mmsid.errors import require, some
 from mmsid.io.images import EXTENSIONS
 from mmsid.io.inputs import VIDEO_EXTENSIONS
@@ -82,12 +88,6 @@ def _manifest_splits(manifest: Path) -> list[Truth]:
 
 def _folder_splits(root: Path, images: bool, videos: bool) -> list[Truth]:
     """By the datasets' own rules. A folder of face crops is named as its video file was."""
-    from mmsid.datasets.file_list import FileList  # This package imports torch.
-    from mmsid.datasets.folders import list_tree
-    from mmsid.datasets.listing import each_split, list_images
-    from mmsid.datasets.videos.layouts import Request
-    from mmsid.datasets.videos.listing import find_video_benchmarks, list_videos
-    from mmsid.datasets.walk import read_folder
 
     def listed(split: str) -> Iterable[tuple[str, int, str]]:
         if not videos:

@@ -11,6 +11,7 @@ from mmengine.logging import print_log
 
 from mmsid.datasets.benchmarks import Benchmarks
 from mmsid.datasets.file_list import FileList, Listing, spread
+from mmsid.datasets.names import SPLITS
 from mmsid.datasets.sampler import SeededIndex
 from mmsid.errors import ImageError, InputError, require
 from mmsid.io.labels import CLASSES, FAKE, REAL
@@ -41,9 +42,7 @@ class LabelledDataset(BaseDataset):
         pipeline: Pipeline,
         **options: Any,
     ) -> None:
-        require(
-            split in ("train", "val", "test"), f"split must be train, val or test, not {split!r}."
-        )
+        require(split in SPLITS, f"split must be train, val or test, not {split!r}.")
         self.split = split
         self.benchmarks = benchmarks
         self.skip_broken = skip_broken

@@ -7,9 +7,9 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from mmsid.datasets.transforms import RandomMask
 from mmsid.errors import require
 from mmsid.ops import augment, perturb
+from mmsid.ops.augment import mask_share
 
 Prepare = Callable[[np.ndarray], tuple[np.ndarray, bool]]
 
@@ -41,10 +41,6 @@ class Sweep(NamedTuple):
         return {key: label for key, label in labels.items() if label}
 
 
-def _mask(patch_size: int, img: np.ndarray, ratio: float, seed: int) -> np.ndarray:
-    return RandomMask(patch_size=patch_size).apply(img, ratio, seed)
-
-
 _JPEG = (100, 95, 90, 85, 80, 75, 70, 60, 50, 30)
 _SIGMAS = (0.25, 0.5, 0.75, 1, 1.25, 1.5, 1.75, 2)
 _SCALES = (0.5, 0.75, 0.9, 1.1, 1.5, 2)
@@ -61,7 +57,9 @@ SWEEPS = (
     Sweep("brightness", "Brightness", "factor", (0.5, 0.75, 1.5, 2), augment.adjust_brightness),
     Sweep("colour", "Colour", "factor", _FACTORS, augment.adjust_saturation),
     *(
-        Sweep(f"mask{d}", "Mask", "ratio", _RATIOS, partial(_mask, d), "input", True, f"{d} px")
+        Sweep(
+            f"mask{d}", "Mask", "ratio", _RATIOS, partial(mask_share, d), "input", True, f"{d} px"
+        )
         for d in (2, 4, 8, 16, 32, 64)
     ),
 )

@@ -64,7 +64,7 @@ def top_left(data: bytes, size: tuple[int, int], right: int, bottom: int) -> Ima
     try:
         filtered = zlib_ng.decompressobj().decompress(stream, shape[0] * shape[1])
         rows = np.frombuffer(filtered, np.uint8).reshape(shape)
-    except (zlib_ng.error, ValueError):
+    except (zlib_ng.error, ValueError):  # type: ignore[misc]
         return None
     if rows[:, 0].max() > _LAST_FILTER:
         return None

@@ -1,4 +1,4 @@
-"""Pixel operations on HWC uint8 images. None draws a random number or changes its input.
+"""Pixel operations on HWC uint8 images. None changes its input or a global generator.
 
 The colour operations round down, since the detector reads the lowest bits and SAFE was trained
 with a Pillow that did. From 13.1, Pillow rounds to nearest.
@@ -43,6 +43,13 @@ def mask_cells(img: np.ndarray, masked: np.ndarray, patch_size: int) -> np.ndarr
     grid = out[: rows * patch_size, : columns * patch_size]
     grid.reshape(rows, patch_size, columns, patch_size * img.shape[2]).swapaxes(1, 2)[masked] = 0
     return out
+
+
+def mask_share(patch_size: int, img: np.ndarray, ratio: float, seed: int) -> np.ndarray:
+    """Blacken that share of the whole cells. The seed chooses which."""
+    rows, columns = (side // patch_size for side in img.shape[:2])
+    ranks = np.random.default_rng(seed).permutation(rows * columns).reshape(rows, columns)
+    return mask_cells(img, ranks < int(ranks.size * ratio), patch_size)
 
 
 def jpeg_round_trip(img: np.ndarray, quality: int, bgr: bool = False) -> np.ndarray:

@@ -84,10 +84,7 @@ class RandomMask(ImageTransform):
         return np.random.uniform(0, self.max_ratio), np.random.randint(2**31 - 1)
 
     def apply(self, img: np.ndarray, *params: Any) -> np.ndarray:
-        ratio, seed = params
-        rows, columns = (side // self.patch_size for side in img.shape[:2])
-        ranks = np.random.default_rng(seed).permutation(rows * columns).reshape(rows, columns)
-        return augment.mask_cells(img, ranks < int(ranks.size * ratio), self.patch_size)
+        return augment.mask_share(self.patch_size, img, *params)
 
 
 @TRANSFORMS.register_module()
