@@ -1,4 +1,4 @@
-"""Tie a loader's workers to the process that started them."""
+"""Start worker processes that end with their parent, and inherit no held lock from it."""
 
 import multiprocessing
 import os
@@ -7,6 +7,10 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 def start_worker(then: Callable[[int], None] | None, number: int) -> None:
@@ -20,6 +24,20 @@ def start_worker(then: Callable[[int], None] | None, number: int) -> None:
     threading.Thread(target=_exit_with_parent, args=[_socket_folder()], daemon=True).start()
     if then:
         then(number)
+
+
+def in_a_worker(work: Callable[[], T]) -> T:
+    """For work on threads just before a loader forks.
+
+    A joined thread still takes OpenCV's global lock as it ends. A loader's worker that is forked
+    at that moment inherits the lock as held, and waits for it for ever.
+    """
+    if "fork" not in multiprocessing.get_all_start_methods():
+        return work()
+    with ProcessPoolExecutor(
+        1, multiprocessing.get_context("fork"), start_worker, (None, 0)
+    ) as pool:
+        return pool.submit(work).result()
 
 
 def _exit_with_parent(inherited: str | None) -> None:

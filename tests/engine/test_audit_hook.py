@@ -1,3 +1,4 @@
+import os
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -8,6 +9,7 @@ from mmsid import InputError, apis
 from mmsid.datasets import SIDDataset
 from mmsid.datasets.transforms import RandomCrop
 from mmsid.engine import AuditHook
+from mmsid.io.images import decode
 from tests import runs
 from tests.pictures import fill, picture
 
@@ -56,6 +58,19 @@ def test_a_failure_does_not_stop_training(biased, monkeypatch):
     monkeypatch.setattr("mmsid.evaluation.audit.scan.decode", Mock(side_effect=MemoryError))
     [(_, line)] = logged(SIDDataset(biased, split="train"))
     assert "training goes on" in line
+
+
+def test_no_thread_of_the_audit_is_ending_as_the_loader_forks(biased, monkeypatch):
+    """One that has used OpenCV would hand a held lock to the workers, and training would hang."""
+    trainer = os.getpid()
+
+    def elsewhere(path):
+        assert os.getpid() != trainer
+        return decode(path)
+
+    monkeypatch.setattr("mmsid.evaluation.audit.scan.decode", elsewhere)
+    [(_, line)] = logged(SIDDataset(biased, split="train"))
+    assert "sample of 20" in line
 
 
 def test_bad_settings_are_refused():

@@ -1,5 +1,6 @@
 """Say at the start of training whether format and size alone would do the model's job."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from mmsid.cores import cores_per_rank
 from mmsid.datasets.dataset import SIDDataset
 from mmsid.datasets.file_list import FileList
 from mmsid.datasets.transforms import CenterCrop, RandomCrop
+from mmsid.engine.workers import in_a_worker
 from mmsid.errors import require
 from mmsid.evaluation.audit.findings import remedies, verdict
 from mmsid.evaluation.audit.properties import DEFAULT_CROP, Crop, properties
@@ -57,7 +59,7 @@ class AuditHook(Hook):
         files = dataset.data_list
         labels = files.labels if isinstance(files, FileList) else [f["gt_label"] for f in files]
         sample = [files[place] for place in draw(np.asarray(labels), self.per_class)]
-        records = scan(sample, cores_per_rank(), seconds=self.seconds).records
+        records = in_a_worker(partial(scan, sample, cores_per_rank(), seconds=self.seconds)).records
         records = records[was_read(records)]
         measured = properties(_crop(dataset))
         entry = compare_classes(records, measured)
