@@ -51,7 +51,8 @@ def _matroska(file: BinaryIO, size: int) -> bool:
         elif name != _CLUSTER:
             at += length
         elif rest.startswith(_CHECKSUM):
-            if _crc(file, at + 6, at := at + length) != int.from_bytes(rest[2:6], "little"):
+            start, at = at + 6, at + length
+            if _crc(file, start, at) != int.from_bytes(rest[2:6], "little"):
                 return False
     tail = _read(file, end, _BLOCK)  # FFmpeg would play on into a doubled end.
     return tail.startswith(_HEADER) or _CLUSTER not in tail

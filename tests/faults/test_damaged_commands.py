@@ -217,7 +217,8 @@ def run_on_copies(command, files, whole, name, job, result, folder, exact=(), ea
         jobs.append([command, *job(path, folder / str(number) / "out")])
     ends, outcomes = damage.run_each(jobs, stand_ins), []
     assert ends[0].status == 0, ends[0]
-    assert (expected := result(folder / "0/out"))
+    expected = result(folder / "0/out")
+    assert expected
     for number, (kind, _) in list(enumerate(copies))[1:]:
         try:
             found = result(folder / str(number) / "out")
@@ -241,6 +242,12 @@ def summary(path, *keys):
     return [content[key] for key in keys]
 
 
+def stressed(out):
+    """Without the intervals, which are seeded by the name of the data's folder."""
+    (sweep,), real, fake = summary(out / "stress.json", "sweeps", "real", "fake")
+    return real, fake, [point["mean"] for point in sweep["points"]]
+
+
 def model_jobs(data):
     """For each command, its arguments by checkpoint and output, and what to compare."""
     two = {"train_cfg.max_epochs": 2}
@@ -259,11 +266,11 @@ def model_jobs(data):
         ),
         "stress": (
             lambda m, out: [m, data / "test", "--out", out, "--sweeps", "jpeg"],
-            lambda out: summary(out / "stress.json", "sweeps"),
+            stressed,
         ),
         "explain": (
             lambda m, out: [data / "test/real/0.png", "--model", m, "--out", out],
-            lambda out: sorted(png.read_bytes() for png in out.rglob("*.png")),
+            lambda out: [file["score"] for file in summary(out / "explain.json", "files")[0]],
         ),
         "export": (
             lambda m, out: [m, "--out", f"{out}.onnx"],
@@ -323,7 +330,7 @@ def test_manifests(command, model, data, tmp_path):
         ),
         "stress": (
             lambda path, out: [model, path, "--out", out, "--sweeps", "jpeg"],
-            lambda out: summary(out / "stress.json", "sweeps"),
+            stressed,
         ),
         "train": (
             lambda path, out: ["safe_folder", *runs.tiny_arguments(path, out, one)],
