@@ -13,7 +13,7 @@ class ImageError(InputError):
 
     def __init__(self, message: str, reason: str = "") -> None:
         super().__init__(message)
-        self.reason = reason
+        self.reason = reason or message
 
 
 class DownloadError(InputError):

@@ -85,7 +85,7 @@ def synthesize(
     load = cache(partial(_load, device=device, precision=precision, say=say))
 
     def fail(source: Path, error: ImageError) -> None:
-        summary.failed[str(source)] = reason = error.reason or str(error)
+        summary.failed[str(source)] = reason = error.reason
         say(f"Passed over {source}: {reason}")
 
     waiting: list[Job] = []

@@ -112,8 +112,7 @@ class LabelledDataset(BaseDataset):
         if not self.skip_broken:
             raise error
         place = {key: info[key] for key in _PLACE if key in info}
-        reason = error.reason or str(error)
-        return Prediction(info["img_path"], info["gt_label"], error=reason, **place)
+        return Prediction(info["img_path"], info["gt_label"], error=error.reason, **place)
 
     def _require_both_classes(self, labels: np.ndarray) -> None:
         for label in (REAL, FAKE):

@@ -4,11 +4,11 @@ Each check raises ``ValueError`` with the reason.
 """
 
 import io
-import zlib
 from collections.abc import Iterator
 from typing import BinaryIO
 
 from PIL import Image, TiffImagePlugin
+from zlib_ng import zlib_ng
 
 from mmsid.io.jpeg import check_jpeg
 
@@ -90,6 +90,6 @@ def check_tiff(file: BinaryIO, image: TiffImagePlugin.TiffImageFile) -> None:
             check_jpeg(tables + file.read(size)[2:], image.mode)
         elif compression in ("tiff_deflate", "tiff_adobe_deflate") and size:
             try:
-                zlib.decompress(file.read(size))
-            except zlib.error as error:
+                zlib_ng.decompress(file.read(size))
+            except zlib_ng.error as error:  # type: ignore[misc]
                 raise ValueError("the file is damaged: a strip fails its checksum") from error

@@ -44,8 +44,7 @@ class Compression(NamedTuple):
     def __call__(self, img: np.ndarray) -> np.ndarray:
         """Compress RGB pixels in the same way, and decode them."""
         if max(img.shape[:2]) > _LONGEST_SIDE:
-            reason = f"JPEG holds at most {_LONGEST_SIDE} pixels a side"
-            raise ImageError(reason, reason)
+            raise ImageError(f"JPEG holds at most {_LONGEST_SIDE} pixels a side")
         if self.subsampling == _440:  # Pillow cannot write it, but it is 4:2:2 on its side.
             tables = [np.reshape(table, (8, 8)).T.ravel().tolist() for table in self.tables]
             return Compression(tables, _422)(img.swapaxes(0, 1)).swapaxes(0, 1).copy()

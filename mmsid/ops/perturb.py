@@ -15,8 +15,7 @@ _REACH = 32
 def webp_round_trip(img: np.ndarray, quality: int) -> np.ndarray:
     """Compress as lossy WebP, and decode. The encoder looks at the whole image."""
     if max(img.shape[:2]) > _WEBP_SIDE:
-        reason = f"WebP holds at most {_WEBP_SIDE} pixels a side"
-        raise ImageError(reason, reason)
+        raise ImageError(f"WebP holds at most {_WEBP_SIDE} pixels a side")
     Image.fromarray(img).save(file := io.BytesIO(), "WEBP", quality=quality)
     with Image.open(file) as decoded:
         return np.array(decoded)

@@ -45,8 +45,9 @@ class Look(NamedTuple):
 def read_still(path: str) -> np.ndarray:
     """An image's pixels. A video is refused with advice."""
     if os.path.isfile(path) and is_video(path):
-        reason = "a video needs a face model as --model, or explain its crops from `mmsid faces`"
-        raise ImageError(reason, reason)
+        raise ImageError(
+            "a video needs a face model as --model, or explain its crops from `mmsid faces`"
+        )
     return read_image(path)
 
 
@@ -101,8 +102,7 @@ class Attender:
         pixels, padded = (source, False) if place else self.card.prepare(source)
         grad_cam = self._grad_cam(pixels)
         if not np.isfinite(grad_cam).all():
-            reason = "the model's output is not a number"
-            raise ImageError(reason, reason)
+            raise ImageError("the model's output is not a number")
         return Look(source, pixels, padded, grad_cam, place)
 
     def logit(self, pixels: np.ndarray) -> float:
@@ -121,7 +121,7 @@ class Attender:
     def _face(self, path: str) -> tuple[np.ndarray, dict[str, object]]:
         [outcome] = self._face_scorer([path])
         if outcome.pixels is None or outcome.details is None:
-            raise ImageError(outcome.error, outcome.error)
+            raise ImageError(outcome.error)
         details = outcome.details
         return outcome.pixels, {key: details[key] for key in ("face", "faces", "frame", "box")}
 

@@ -22,8 +22,7 @@ from mmsid.scoring.restore import Restored
 def require_square(crop: np.ndarray) -> np.ndarray:
     height, width = crop.shape[:2]
     if height != width:
-        reason = f"an aligned crop is square, not {width}x{height}"
-        raise ImageError(reason, reason)
+        raise ImageError(f"an aligned crop is square, not {width}x{height}")
     return crop
 
 

@@ -52,7 +52,7 @@ class ImageScorer:
 
     def _crops(self, source: Source) -> tuple[np.ndarray, bool, ImageInfo]:
         if isinstance(source, str | os.PathLike) and is_video(source):
-            raise ImageError(_NOT_FOR_VIDEOS, _NOT_FOR_VIDEOS)
+            raise ImageError(_NOT_FOR_VIDEOS)
         img, info = self.decode(source)
         crop, padded = self.card.prepare(img)
         if self.grid == 1:
