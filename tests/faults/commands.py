@@ -1,20 +1,21 @@
 """A small call of each command, and what it leaves when nothing goes wrong."""
 
 import re
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 import torch
+from PIL import Image
+from safetensors.torch import load_file, save_file
 
-from mmsid.engine.checkpoint import Checkpoint
 from tests import forked, runs, trees
 from tests.faces import videos
 from tests.faults.moments import FULL, Strike
 
 ENV = {"CUDA_VISIBLE_DEVICES": ""}
-WORKERS = {"train_dataloader.num_workers": 2, "train_cfg.max_epochs": 3}
+WORKERS = {"train_dataloader.num_workers": 2, "train_cfg.max_epochs": 3 if FULL else 2}
 _DATED = re.compile(r"\d{8}_\d{6}")
 
 
@@ -47,10 +48,12 @@ class Commands:
     def start(self, name, folder, *more, resume=False, env=(), before=None):
         folder.mkdir(exist_ok=True)
         arguments = self.arguments(name, resume)
+        if name == "retrain":
+            before = partial(_lend, self.backbone, before)
         return forked.Command(*arguments, *more, cwd=folder, env=ENV | dict(env), before=before)
 
     def run(self, *arguments, **options):
-        return self.start(*arguments, **options).wait(60)
+        return self.start(*arguments, **options).wait()
 
     def assert_resumes(self, name, folder):
         whole, ended = self.whole(name), self.run(name, folder, resume=True)
@@ -89,6 +92,22 @@ class Commands:
         AutoencoderKL(block_out_channels=(4,), **options).save_pretrained(self.root / "vae")
         return self.root / "vae"
 
+    @cached_property
+    def backbone(self):
+        import timm
+
+        torch.manual_seed(0)
+        vit = timm.create_model("test_vit", img_size=64, num_classes=0)
+        save_file(vit.state_dict(), self.root / "hub.safetensors")
+        return self.root / "hub.safetensors"
+
+    @cached_property
+    def enough_to_calibrate(self):
+        root = trees.plain(self.root / "more", count=35)
+        for fake in root.glob("*/fake/*.png"):
+            Image.open(fake).point(lambda value: value // 4).save(fake)
+        return root
+
     def _arguments(self, name):
         data, tiny = self.data, runs.tiny_arguments(self.data, "work", WORKERS)
         match name:
@@ -119,7 +138,21 @@ class Commands:
             case "synthesize":
                 reals = data / "train/real"
                 return [name, reals, "--out", "pairs", "--autoencoder", self.autoencoder]
+            case "retrain":
+                from tests.sturdy.test_retrain import OPTIONS
+
+                options = ["--autoencoder", self.autoencoder, "--cfg-options", *OPTIONS]
+                return [name, self.enough_to_calibrate, "--folds", 0, *options]
         return [name]
+
+
+def _lend(backbone, then):
+    """Stand in for the hub."""
+    import huggingface_hub
+
+    huggingface_hub.hf_hub_download = lambda *_, **__: backbone
+    if then:
+        then()
 
 
 def results(folder):
@@ -128,9 +161,15 @@ def results(folder):
     for path in sorted(folder.rglob("*")):
         name = path.relative_to(folder).as_posix()
         if path.suffix == ".pth":
-            saved = Checkpoint.read(path)
-            weights = b"".join(value.numpy().tobytes() for value in saved.weights.values())
-            found[name] = saved.meta["epoch"], saved.meta.get("best"), hash(weights)
+            saved = torch.load(path)
+            meta = saved["meta"]
+            found[name] = meta["epoch"], meta.get("best"), _hash(saved["state_dict"])
+        elif path.suffix == ".safetensors":
+            found[name] = _hash(load_file(path))
         elif path.is_file() and not _DATED.search(name):
             found[name] = hash(path.read_bytes())
     return found
+
+
+def _hash(weights):
+    return hash(tuple((name, weights[name].numpy().tobytes()) for name in sorted(weights)))

@@ -1,7 +1,8 @@
 """Strike a command at a chosen moment of its work, on a fast machine or a slow one.
 
-A moment is counted in steps: the files that the command reads, the changes that it makes, or the
-modules that it imports. ``python -m tests.faults.moments JSON ARGUMENTS`` is ``mmsid``, struck.
+A moment is counted in steps: the files that the command reads, the changes that it makes to files,
+its updates of the weights, or the modules that it imports.
+``python -m tests.faults.moments JSON ARGUMENTS`` is ``mmsid`` with a strike.
 """
 
 import json
@@ -17,6 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 FULL = os.environ.get("MMSID_FULL_FAULTS") == "1"
+_KINDS = ("read", "write", "save", "update", "import")
 _WRITES = os.O_WRONLY | os.O_RDWR
 _MEDIA = (".png", ".webp", ".mp4", "predictions.csv")
 
@@ -26,7 +28,8 @@ class Strike(NamedTuple):
 
     Attributes:
         tally: A folder in which all of the command's processes count their steps.
-        kind: ``read``, ``write`` or ``import``.
+        kind: ``read``, ``write``, ``update``, ``import``, or ``save`` for the start and the end of
+            an atomic write.
         delay: Seconds from the step to the signal. With none, the step never ends.
         whom: The process ``group``, the ``main`` process, the ``self`` that takes the step, or
             the group of the ``launcher``.
@@ -46,7 +49,7 @@ class Strike(NamedTuple):
             return
         os.makedirs(self.tally, exist_ok=True)
         flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
-        files = {k: os.open(f"{self.tally}/{k}", flags) for k in ("read", "write", "import")}
+        files = {kind: os.open(f"{self.tally}/{kind}", flags) for kind in _KINDS}
         targets = {"group": 0, "main": os.getpid(), "launcher": -os.getppid()}
         here, lock = os.getcwd() + os.sep, threading.Lock()
 
@@ -59,10 +62,16 @@ class Strike(NamedTuple):
                     os.write(files[kind], b".")
                     due = kind == self.kind and os.fstat(files[kind]).st_size >= self.step
                 if due and self._is_first():
-                    threading.Timer(self.delay, send).start()
+                    timer = threading.Timer(self.delay, send)
+                    timer.daemon = False  # The process cannot end before it.
+                    timer.start()
                     while not self.delay:
                         time.sleep(1)
 
+        if self.kind in ("", "update"):
+            from torch.optim.optimizer import register_optimizer_step_pre_hook
+
+            register_optimizer_step_pre_hook(lambda *_: hook("update", ()))
         sys.addaudithook(hook)
 
     def _is_first(self):
@@ -75,14 +84,16 @@ class Strike(NamedTuple):
 
 
 def _kind(event, args, here):
-    if event == "import":
-        return "import"
+    if event in ("update", "import"):
+        return event
     if event not in ("open", "os.rename", "os.remove") or isinstance(args[0], int):
         return None
     path = os.path.abspath(os.fsdecode(args[0]))
     if event == "open" and not args[2] & _WRITES:
         return "read" if path.endswith(_MEDIA) else None
-    return "write" if path.startswith(here) else None
+    if not path.startswith(here):
+        return None
+    return "save" if path.endswith(".partial") and event != "os.remove" else "write"
 
 
 def numbers(quick):
@@ -90,8 +101,9 @@ def numbers(quick):
     return range(20 if FULL else quick)
 
 
-def chosen(counted, tally, seed, kinds=("write", "read"), **options):
+def chosen(counted, tally, seed, kinds, **options):
     """A strike at a random one of the steps that ``counted`` saw in an undisturbed run."""
+    kinds = [kind for kind in kinds if counted.steps(kind)]
     rng, kind = random.Random(f"moment {seed}"), kinds[seed % len(kinds)]
     delay = rng.uniform(0.0005, 0.01) if seed % 4 in (1, 2) else 0
     return Strike(str(tally), kind, rng.randint(1, counted.steps(kind)), delay, **options)

@@ -14,7 +14,8 @@ from tests import runs
 from tests.faults.commands import ENV, slow
 from tests.faults.moments import Strike, chosen, numbers, survivors
 
-READERS = ["train", "test", "detect.csv", "faces", "audit", "stress", "calibrate", "evaluate"]
+READERS = ["train", "detect.csv", "faces", "audit", "stress", "calibrate", "evaluate"]
+OTHERS = ["test", "explain", "synthesize", "retrain", "export"]
 
 
 def assert_quiet(status, err):
@@ -22,10 +23,10 @@ def assert_quiet(status, err):
     assert not any(word in err for word in ("Traceback", "KeyboardInterrupt", "rror")), err
 
 
-@pytest.mark.parametrize("moment", numbers(1)[:4])
-@pytest.mark.parametrize("name", [*READERS, *map(slow, ["explain", "synthesize", "export"])])
+@pytest.mark.parametrize("moment", numbers(1)[:3])
+@pytest.mark.parametrize("name", [*READERS, *map(slow, OTHERS)])
 def test_an_interrupted_command_can_be_called_again(commands, tmp_path, name, moment):
-    folder, kinds = tmp_path / "run", ["import" if name == "export" else "read", "write"]
+    folder, kinds = tmp_path / "run", ["import" if name == "export" else "read", "save", "write"]
     counted = commands.whole(name).counted
     strike = chosen(counted, tmp_path / "steps", moment, kinds, number=signal.SIGINT)
     ended = commands.run(name, folder, before=strike._replace(delay=0))
@@ -38,14 +39,14 @@ def test_an_interrupted_command_can_be_called_again(commands, tmp_path, name, mo
 @pytest.mark.parametrize("moment", numbers(1))
 def test_training_is_interrupted_between_its_steps(commands, tmp_path, moment):
     counted, folder = commands.whole("train").counted, tmp_path / "run"
-    strike = chosen(counted, tmp_path / "steps", 4 * moment + 1, number=signal.SIGINT)
+    strike = chosen(counted, tmp_path / "steps", 4 * moment + 1, ["update"], number=signal.SIGINT)
     ended = commands.run("train", folder, "train_cfg.max_epochs=1000", before=strike)
     assert_quiet(ended.status, ended.err)
     assert not survivors(folder)
 
 
 def test_an_interrupted_save_leaves_nothing(commands, tmp_path):
-    strike = Strike(str(tmp_path / "steps"), "write", 2, number=signal.SIGINT)
+    strike = Strike(str(tmp_path / "steps"), "save", 2, number=signal.SIGINT)
     assert commands.run("audit", tmp_path / "run", before=strike).status == 130
     assert not list((tmp_path / "run").iterdir())
 

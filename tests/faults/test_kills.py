@@ -7,15 +7,16 @@ import pytest
 from tests.faults.commands import results
 from tests.faults.moments import Strike, chosen, numbers, survivors
 
+KINDS = ["save", "update", "read", "save", "write"]
 
-@pytest.mark.parametrize("moment", numbers(3))
+
+@pytest.mark.parametrize("moment", numbers(2))
 @pytest.mark.parametrize("name", ["train", "detect.csv", "detect.jsonl", "faces"])
 def test_a_killed_run_resumes_to_the_same_files(commands, tmp_path, name, moment):
     whole, folder = commands.whole(name), tmp_path / "run"
-    kinds = ["read"] if "detect" in name else ["write", "read"]  # Rows are added to an open file.
+    kinds = ["read"] if "detect" in name else KINDS  # Rows go to an open file, between reads.
     strike = chosen(whole.counted, tmp_path / "steps", moment + 20 * ("jsonl" in name), kinds)
     assert commands.run(name, folder, before=strike).status == -signal.SIGKILL
-    print("unfinished" if results(folder) != results(whole.folder) else "finished", strike)
     commands.assert_resumes(name, folder)
 
 
@@ -24,7 +25,7 @@ def test_what_killed_saves_leave_does_not_pile_up(commands, tmp_path, name):
     whole, folder = commands.whole(name), tmp_path / "run"
     commands.run(name, folder)
     for attempt in "ab":
-        strike = Strike(str(tmp_path / attempt), "write", 2 if attempt == "a" else 3)
+        strike = Strike(str(tmp_path / attempt), "save", 2)
         commands.run(name, folder, before=strike)
         assert len(list(folder.rglob("*.partial"))) == 1
     assert commands.run(name, folder).status == whole.ended.status

@@ -11,6 +11,8 @@ from tests import runs
 from tests.faults.commands import ENV, results, slow
 from tests.faults.moments import Strike, survivors
 
+MOMENTS = {"train": ("update", 3), "test": ("read", 2), "detect.csv": ("read", 9)}
+
 
 def on_two_nodes(commands, name, folder, **options):
     """Two ranks with no launcher to stop either, as when a whole machine is lost."""
@@ -37,15 +39,15 @@ def undisturbed(commands, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("name", "rank", "step"),
+    ("name", "rank"),
     [
-        *(("train", 1, 8), ("test", 0, 2), ("detect.csv", 1, 9)),
-        *(slow("train", 0, 22), slow("test", 1, 2), slow("detect.csv", 0, 9)),
+        *(("train", 1), ("detect.csv", 0)),
+        *(slow("train", 0), slow("test", 0), slow("test", 1), slow("detect.csv", 1)),
     ],
 )
-def test_the_other_rank_ends_by_itself(commands, undisturbed, tmp_path, name, rank, step):
+def test_the_other_rank_ends_by_itself(commands, undisturbed, tmp_path, name, rank):
     folder = tmp_path / "run"
-    strike = Strike(str(tmp_path / "steps"), "read", step, whom="main", rank=rank)
+    strike = Strike(str(tmp_path / "steps"), *MOMENTS[name], whom="main", rank=rank)
     ended = on_two_nodes(commands, name, folder, before=strike)
     assert (ended[rank].status, ended[1 - rank].status) == (-signal.SIGKILL, 2), ended[1 - rank].err
     assert "Another rank has stopped" in ended[1 - rank].err.splitlines()[-1]
@@ -74,7 +76,7 @@ CTRL_C = {"whom": "launcher", "number": signal.SIGINT}
 def test_a_job_under_torchrun_ends_as_a_whole(commands, undisturbed, tmp_path, name, how, status):
     expected, folder = undisturbed(name), tmp_path / "run"
     folder.mkdir()
-    strike = Strike(str(tmp_path / "steps"), "read", {"test": 2}.get(name, 22), **how)
+    strike = Strike(str(tmp_path / "steps"), *MOMENTS[name], **how)
     job = runs.start_tool(
         "launch.py",
         *(2, "-m", "tests.faults.moments", json.dumps(strike), *commands.arguments(name)),

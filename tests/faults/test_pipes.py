@@ -11,7 +11,7 @@ from tests.faults.commands import slow
 
 PRINTERS = [
     *("--help", "--version", "models", "detect", "test", "evaluate", "faces", "audit"),
-    *("calibrate", "stress", *map(slow, ("explain", "export", "synthesize", "demo"))),
+    *("calibrate", "stress", *map(slow, ("explain", "export", "synthesize", "retrain", "demo"))),
 ]
 
 

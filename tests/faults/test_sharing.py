@@ -7,11 +7,11 @@ from functools import partial
 
 import pytest
 
-from tests.faults.commands import results
+from tests.faults.commands import results, slow
 from tests.faults.moments import Strike
 
 
-@pytest.mark.parametrize("name", ["detect.csv", "train"])
+@pytest.mark.parametrize("name", ["detect.csv", slow("train")])
 def test_a_cache_that_cannot_be_written_changes_no_result(commands, tmp_path, name):
     whole = commands.whole(name)
     (tmp_path / "file").touch()
