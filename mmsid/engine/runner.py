@@ -21,7 +21,7 @@ from mmsid.cores import cores_per_rank
 from mmsid.engine import face_crops, hardware, plain_data, resuming
 from mmsid.engine.checkpoint import Checkpoint, describe
 from mmsid.engine.console import stop_when_unwritable, tidy_console
-from mmsid.engine.workers import start_worker
+from mmsid.engine.workers import naming_lost_workers, start_worker
 from mmsid.errors import InputError, blame, require
 from mmsid.io.locks import only_writer
 from mmsid.registry import RUNNERS
@@ -97,7 +97,8 @@ class SIDRunner(Runner):
     def _stopping_workers(self) -> Iterator[None]:
         """Left to the garbage collector, each persistent worker stalls it for five seconds."""
         try:
-            yield
+            with naming_lost_workers():
+                yield
         finally:
             for loop in (self._train_loop, self._val_loop, self._test_loop):
                 if getattr(getattr(loop, "dataloader", None), "_iterator", None) is not None:

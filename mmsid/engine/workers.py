@@ -6,8 +6,10 @@ import shutil
 import signal
 import sys
 import threading
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -38,6 +40,18 @@ def in_a_worker(work: Callable[[], T]) -> T:
         1, multiprocessing.get_context("fork"), start_worker, (None, 0)
     ) as pool:
         return pool.submit(work).result()
+
+
+@contextmanager
+def naming_lost_workers() -> Iterator[None]:
+    """Raise PyTorch's usual error for a worker that dies just as it hands a batch over."""
+    try:
+        yield
+    except (EOFError, ConnectionError) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        if any(frame.name == "rebuild_storage_fd" for frame in frames):
+            raise RuntimeError("DataLoader worker has exited unexpectedly") from error
+        raise
 
 
 def _exit_with_parent(inherited: str | None) -> None:

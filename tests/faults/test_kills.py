@@ -1,6 +1,7 @@
 """SIGKILL at any moment, and a second call, give what an undisturbed run does."""
 
 import signal
+from multiprocessing import reduction
 
 import pytest
 
@@ -40,9 +41,17 @@ def test_workers_end_with_the_main_process_whatever_they_are_doing(commands, tmp
     assert not survivors(tmp_path / "run", 20)
 
 
-def test_a_killed_worker_is_named(commands, tmp_path):
+def _hang_up_in_mid_handover():
+    """What the main process sees of a worker that is dying, and not yet dead."""
+    reduction.send_handle = lambda *_: None
+
+
+@pytest.mark.parametrize("dead", [True, False])
+def test_a_killed_worker_is_named(commands, tmp_path, dead):
     strike = Strike(str(tmp_path / "steps"), "read", 5, whom="self")
-    ended = commands.run("test", tmp_path / "run", before=strike)
+    ended = commands.run(
+        "test", tmp_path / "run", before=strike if dead else _hang_up_in_mid_handover
+    )
     assert ended.status == 2
     assert "num_workers" in ended.err.splitlines()[-1]
     assert "Traceback" not in ended.err
