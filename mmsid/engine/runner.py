@@ -21,6 +21,7 @@ from mmsid.cores import cores_per_rank
 from mmsid.engine import face_crops, hardware, plain_data, resuming
 from mmsid.engine.checkpoint import Checkpoint, describe
 from mmsid.engine.console import stop_when_unwritable, tidy_console
+from mmsid.engine.decoded_cache import decoded_cache
 from mmsid.engine.workers import naming_lost_workers, start_worker
 from mmsid.errors import InputError, blame, require
 from mmsid.io.locks import only_writer
@@ -39,7 +40,9 @@ class SIDRunner(Runner):
         lock = only_writer(Path(self.work_dir)) if self.rank == 0 else nullcontext()
         with lock, self._stopping_workers():
             self._protect_earlier_run()
-            return super().train()
+            one_pass = (self.cfg.get("train_cfg") or {}).get("max_epochs") == 1
+            with decoded_cache(self.cfg.get("decoded_cache_gb", 0 if one_pass else None)):
+                return super().train()
 
     def test(self) -> dict[str, Any]:
         self.load_or_resume()  # Weights that do not fit are found before a long listing.
