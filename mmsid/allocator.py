@@ -1,6 +1,8 @@
-"""Have glibc keep what this process frees. Faulting pages back in can outlast the arithmetic."""
+"""Tune how this process frees memory. Faulting pages back in can outlast the arithmetic."""
 
+import atexit
 import ctypes
+import gc
 import platform
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4  # From glibc's malloc.h.
@@ -15,6 +17,12 @@ def keep_some_freed_memory() -> None:
 def keep_all_freed_memory() -> None:
     """For training, whose tensors are larger than that. The peak grows by about a quarter."""
     _tune({_MMAP_MAX: 0, _TRIM_THRESHOLD: -1})
+
+
+def spare_full_collections() -> None:
+    """For a process of our own. Walking the objects of PyTorch's imports takes over a second."""
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    atexit.register(gc.freeze)
 
 
 def _tune(settings: dict[int, int]) -> None:

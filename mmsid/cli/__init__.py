@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from mmsid import __version__
+from mmsid.allocator import spare_full_collections
 from mmsid.cli import ending, failures
 
 _COMMANDS = (
@@ -30,6 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """
     handles_interrupt = ending.exit_on_interrupt()
     ending.exit_with_launcher()
+    if argv is None:
+        spare_full_collections()
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # The caller has closed it.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115

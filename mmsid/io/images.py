@@ -141,8 +141,12 @@ def jpeg_quality(image: Image.Image) -> int | None:
     """The libjpeg quality whose luminance table is nearest to a JPEG file's."""
     if not (tables := getattr(image, "quantization", None)):
         return None
-    distances = np.abs(_luminance_tables() - tables[min(tables)]).sum(1)
-    return int(distances.argmin()) + 1
+    return _nearest_quality(tuple(tables[min(tables)]))
+
+
+@functools.lru_cache(256)
+def _nearest_quality(table: tuple[int, ...]) -> int:
+    return int(np.abs(_luminance_tables() - table).sum(1).argmin()) + 1
 
 
 @functools.cache

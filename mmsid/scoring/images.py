@@ -65,4 +65,5 @@ class ImageScorer:
 
 
 def _mosaic(grid: np.ndarray) -> np.ndarray:
-    return np.concatenate(np.concatenate(grid, 1), 1)
+    rows, _, height = grid.shape[:3]
+    return grid.swapaxes(1, 2).reshape(rows * height, -1, *grid.shape[4:])
