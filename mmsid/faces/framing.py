@@ -11,6 +11,7 @@ _SEGMENT, _CLUSTER, _CHECKSUM = b"\x18\x53\x80\x67", b"\x1f\x43\xb6\x75", b"\xbf
 _HEADER = b"\x1a\x45\xdf\xa3"
 _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _BLOCK = 1 << 16
+_CRUMBS = 3  # They hold no frame: a line break, or the next block's first byte from a browser.
 
 
 def is_whole(path: Path, container: str) -> bool:
@@ -33,7 +34,7 @@ def _stream(file: BinaryIO, size: int, padding: int = _BLOCK) -> bool:
 
 def _matroska(file: BinaryIO, size: int) -> bool:
     at, end = 0, size
-    while at < end:
+    while at < end - _CRUMBS:
         head = _read(file, at, 18).ljust(18, b"\0")
         name = head[: 9 - head[0].bit_length()]
         width = 9 - head[len(name)].bit_length()
@@ -68,7 +69,7 @@ def _crc(file: BinaryIO, start: int, end: int) -> int:
 def _mp4(file: BinaryIO, size: int) -> bool:
     """Only a file in fragments needs this: any other has one index, of all its frames."""
     at, fragments = 0, False
-    while at < size:
+    while at < size - _CRUMBS:
         head = _read(file, at, 16)
         length, kind = int.from_bytes(head[:4]), head[4:8]
         length = {0: size - at, 1: int.from_bytes(head[8:])}.get(length, length)
@@ -91,7 +92,7 @@ def _avi(file: BinaryIO, size: int) -> bool:
         at, end, head = at + 12, at + 8 + length, b""
         while at + 8 <= min(end, size) and not head.startswith(b"idx1"):
             head = _read(file, at, 8)
-            if not head[:4].strip().isalnum():
+            if not head[:4].replace(b"_", b"").strip().isalnum():
                 return False
             length = int.from_bytes(head[4:], "little")
             at += 8 + length + length % 2

@@ -12,6 +12,7 @@ _SEQUENTIAL, _END, _SCAN = (0xC0, 0xC1, 0xC9), 0xD9, 0xDA
 _METADATA = (*range(0xE0, 0xF0), 0xFE)
 _DAMAGE = ("Corrupt JPEG data", "Inconsistent progression")
 _SLACK = 8  # Stray bytes after a scan: cameras leave a few, as they write whole words.
+_LAST_SLACK = 1024  # After the last one, webcams leave the rest of a buffer.
 
 
 def jpeg_pixels(data: bytes, mode: str) -> np.ndarray | None:
@@ -44,7 +45,8 @@ def _complaint(data: bytes, mode: str) -> str:
         simplejpeg.decode_jpeg(data, "CMYK" if mode == "CMYK" else "RGB", min_height=1, min_width=1)
     except ValueError as error:
         stray = re.search(r"(\d+) extraneous bytes", str(error))
-        return "" if stray and int(stray[1]) <= _SLACK else str(error)
+        slack = _LAST_SLACK if "marker 0xd9" in str(error) else _SLACK
+        return "" if stray and int(stray[1]) <= slack else str(error)
     return ""
 
 

@@ -45,7 +45,9 @@ def load_png(image: ImageFile.ImageFile, file: BinaryIO) -> None:
 
 def _keeps_mark(image: ImageFile.ImageFile, value: int) -> bool:
     last = image.width - 1, image.height - 1
+    config = image.decoderconfig
     image.load_prepare()
+    image.decoderconfig = config  # In Pillow 11.3 and 12.0, each preparation adds to it.
     image.im.putpixel(last, value)
     mark = image.im.getpixel(last)
     image.load()

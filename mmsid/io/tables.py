@@ -97,7 +97,8 @@ def _rows(
             elif any(map(str.strip, row)):  # Some people leave out the empty cells of every row.
                 require(
                     not full or text.endswith(("\n", "\r")),
-                    f"{path}, line {line}: the file ends inside this row, so it is cut short.",
+                    f"{path}, line {line}: the file ends inside this row, so it seems cut short. "
+                    "If the row is whole, end it with a line break.",
                 )
                 full = False
             yield line, row

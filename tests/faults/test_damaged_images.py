@@ -44,12 +44,12 @@ def test_damage_that_the_format_shows_is_refused(ending):
 @pytest.mark.parametrize("ending", JPEGS)
 def test_a_jpeg_that_libjpeg_calls_corrupt_is_refused(ending, capfd):
     """OpenCV prints libjpeg's first warning. A few stray bytes are what cameras leave."""
-    warned = 0
+    warned, stray = 0, r"\d\d extraneous.*0x(?!d9)|([2-9]|\d\d)\d{3} extraneous"
     for kind, data, _ in copies(ending, EACH):
         if kind not in ("other", "header", "cut"):
             cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
             warning = capfd.readouterr().err
-            if re.search(r"premature|bad Huffman|found marker|\d\d extraneous", warning):
+            if re.search(rf"premature|bad Huffman|found marker|{stray}", warning):
                 warned += 1
                 assert not misread(data, whole(ending)), (kind, warning)
     assert warned > EACH
@@ -91,6 +91,7 @@ def before(marker, stray):
 QUIRKS = {
     "stray bytes among the tables": before(b"\xff\xdb\x00", b"stray bytes" * 9),
     "a word's rest after the scan": before(b"\xff\xd9", b"\x12\x34\x56\x78\x9a\xbc\xde"),
+    "a buffer's rest after the scan": before(b"\xff\xd9", bytes(range(1, 251)) * 4),
     "zeros after the scan": before(b"\xff\xd9", bytes(700)),
     "fill bytes": before(b"\xff\xd9", b"\xff" * 99),
     "zeros before a restart": before(b"\xff\xd1", bytes(40)),

@@ -66,6 +66,11 @@ def test_bytes_after_the_end_are_no_damage(sample, ending, tail):
     assert sample(whole(ending) + tail) == sample(whole(ending))
 
 
+def test_an_avi_may_hold_adobes_metadata(sample):
+    assert b"JUNK" in (data := whole("avi"))
+    assert sample(data.replace(b"JUNK", b"_PMX")) == sample(data)
+
+
 class Pipe(io.BytesIO):
     def seekable(self):
         return False
@@ -83,7 +88,8 @@ def test_a_recording_with_silence_and_no_lengths_is_whole(sample, container, kin
         silence.planes[0].update(bytes(silence.planes[0].buffer_size))
         silence.sample_rate = 8000
         target.mux([*video.encode(), *sound.encode(silence), *sound.encode()])
-    assert len(sample(file.getvalue(), 50)) == 12
+    tails = [b"", b"\xa3", b"\r\n"] if container in ("matroska", "ismv") else [b""]
+    assert [len(sample(file.getvalue() + tail, 50)) for tail in tails] == [12] * len(tails)
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,17 @@ def test_an_animations_middle_is_its_first_frames(photo):
     check(file.getvalue(), (64, 64))
 
 
+def test_an_interlaced_file_is_read(photo):
+    img = photo(96, 80)
+    passes = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2)]
+    rows = [row for x, y, dx, dy in (*passes, (0, 1, 1, 2)) for row in img[y::dy, x::dx]]
+    stream = zlib.compress(b"".join(b"\0" + row.tobytes() for row in rows))
+    header = chunk(b"IHDR", (80).to_bytes(4) + (96).to_bytes(4) + bytes([8, 2, 0, 0, 1]))
+    data = png.SIGNATURE + header + chunk(b"IDAT", stream) + chunk(b"IEND", b"")
+    np.testing.assert_array_equal(decode(data)[0], img)
+    check(data, (16, 16))
+
+
 def test_damage_below_the_middle_is_still_refused():
     rows = random_rows(200, 200)
     short, flipped = from_rows(rows[:-1], 200, 200), bytearray(from_rows(rows, 200, 200))
