@@ -5,7 +5,9 @@ import shutil
 import socket
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import product
+from pathlib import Path
 
 from mmengine import dist
 
@@ -32,11 +34,22 @@ def decoded_cache(gigabytes: float | None = None) -> Iterator[None]:
                 first = next(name for at, name in files if at == host and os.path.exists(name))
                 file = stack.enter_context(open(first, "r+b", buffering=0))
                 dist.barrier()  # The names go now, so that even a kill leaves nothing behind.
-            room = _usual_room() if gigabytes is None else int(gigabytes * 1e9)
-            stack.enter_context(keeping(file, room))
+            if gigabytes is None:  # Other runs may be filling the same disk.
+                reserve = shutil.disk_usage(tempfile.gettempdir()).free * 3 // 4
+                stack.enter_context(keeping(file, _spare_memory(), reserve))
+            else:
+                stack.enter_context(keeping(file, int(gigabytes * 1e9)))
         yield
 
 
-def _usual_room() -> int:
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return min(shutil.disk_usage(tempfile.gettempdir()).free // 4, memory // 2)
+def _spare_memory(root: Path = Path("/")) -> int:
+    """A temporary folder may lie in memory, and then counts towards a container's limit."""
+    sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2]
+    groups = root / "proc/self/cgroup"
+    for line in groups.read_text().splitlines() if groups.exists() else ():
+        _, controller, name = line.split(":", 2)
+        own = root / "sys/fs/cgroup" / controller / name.lstrip("/")
+        for folder, file in product((own, *own.parents), ("memory.max", "memory.limit_in_bytes")):
+            with suppress(OSError, ValueError):  # There is no such group, or it says "max".
+                sizes.append(int((folder / file).read_text()) // 4)
+    return min(sizes)

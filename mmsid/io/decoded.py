@@ -25,9 +25,12 @@ _in_use: list["_Store"] = []
 
 
 @contextmanager
-def keeping(file: BinaryIO, room: int) -> Iterator[None]:
-    """Have :func:`read_once` keep up to ``room`` bytes in ``file``, in forked workers too."""
-    _in_use.append(store := _Store(file.fileno(), room))
+def keeping(file: BinaryIO, room: int, reserve: int = 0) -> Iterator[None]:
+    """Have :func:`read_once` keep up to ``room`` bytes in ``file``, in forked workers too.
+
+    It keeps no more while the disk has under ``reserve`` bytes free.
+    """
+    _in_use.append(store := _Store(file.fileno(), room, reserve))
     try:
         yield
     finally:
@@ -40,8 +43,8 @@ def read_once(path: str | os.PathLike[str]) -> np.ndarray:
 
 
 class _Store:
-    def __init__(self, descriptor: int, room: int) -> None:
-        self._file, self._end = descriptor, _TABLE_BYTES + room
+    def __init__(self, descriptor: int, room: int, reserve: int) -> None:
+        self._file, self._end, self._reserve = descriptor, _TABLE_BYTES + room, reserve
 
     def read(self, path: str | os.PathLike[str]) -> np.ndarray:
         try:
@@ -62,6 +65,9 @@ class _Store:
         return img
 
     def _keep(self, img: np.ndarray, slot: int, key: bytes) -> None:
+        disk = os.fstatvfs(self._file)
+        if disk.f_bavail * disk.f_frsize < self._reserve:
+            return
         os.lockf(self._file, os.F_LOCK, 0)
         try:
             offset = max(os.fstat(self._file).st_size, _TABLE_BYTES)

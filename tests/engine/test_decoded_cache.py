@@ -9,7 +9,7 @@ import torch.distributed as dist
 import torch.multiprocessing
 
 from mmsid import InputError, apis
-from mmsid.engine.decoded_cache import decoded_cache
+from mmsid.engine.decoded_cache import _spare_memory, decoded_cache
 from mmsid.io import decoded
 from tests import runs, trees
 
@@ -37,6 +37,17 @@ def test_the_file_has_no_name(tmp_path, monkeypatch):
     with decoded_cache():
         assert os.fstat(decoded._in_use[-1]._file).st_nlink == 0
         assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("group", "limit"),
+    [("0::/job/step", "job/memory.max"), ("4:memory:/docker/a", "memory/memory.limit_in_bytes")],
+)
+def test_a_containers_memory_limit_bounds_it(tmp_path, group, limit):
+    for name, text in (("proc/self/cgroup", group), (f"sys/fs/cgroup/{limit}", "4000\n")):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(text)
+    assert _spare_memory(tmp_path) == 1000
 
 
 @pytest.mark.parametrize("setting", [-1, "lots", float("nan")])

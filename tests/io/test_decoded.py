@@ -62,6 +62,12 @@ def test_a_file_is_decoded_once_and_only_while_it_is_kept(files, decodings):
     assert len(decodings) == 2
 
 
+def test_a_disk_that_is_down_to_its_reserve_takes_nothing(files):
+    with tempfile.TemporaryFile() as file, keeping(file, 10**9, reserve=2**62):
+        assert all_right(files[:2])
+        assert os.fstat(file.fileno()).st_size == 0
+
+
 def test_workers_fill_it_at_once_and_for_each_other(files, store, decodings):
     with ProcessPoolExecutor(4, multiprocessing.get_context("fork")) as pool:
         assert all(pool.map(all_right, [files[start::2] * 2 for start in (0, 1, 0, 1)]))
