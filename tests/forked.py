@@ -73,6 +73,8 @@ def _main(args, cwd, env, files, before):
     for number, name in enumerate(files, 1):
         os.dup2(os.open(name, os.O_WRONLY | os.O_APPEND), number)
     multiprocessing.set_start_method(None, force=True)  # The platform's own, for loader workers.
+    if "OMP_NUM_THREADS" in env:  # PyTorch read it before the fork.
+        sys.modules["torch"].set_num_threads(int(env["OMP_NUM_THREADS"]))
     if before:
         before()
     from mmsid.cli import main

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from mmsid.datasets.names import source_label
 from mmsid.errors import require, some
 from mmsid.io.inputs import Inputs
 from mmsid.io.labels import FAKE, LABEL_NAMES, label_named
@@ -40,8 +41,6 @@ def _require_no_fakes(root: Path, names: Sequence[Path]) -> None:
     sure = LABEL_NAMES[0] | LABEL_NAMES[1]
     fakes = [path for path in folders if sure.get(path.name.lower()) == FAKE]
     if not fakes and len(folders) > 2:
-        from mmsid.datasets.names import source_label  # Its package imports torch.
-
         beside = defaultdict(list)
         for path in folders:
             if labels := {label_named(path.name), source_label(path.name)} - {None}:

@@ -66,21 +66,18 @@ def load(
     graph = _read(cached) if by_graph else None
     if not graph:
         from mmsid.scoring.network import TorchRuntime
-        from mmsid.scoring.restore import restore
+        from mmsid.scoring.restore import is_all_ours, restore
 
         restored = restore(path)
-        if by_graph and graph is None and restored.card.task == "images" and _is_all_ours(restored):
+        # We could not tell when another package's code has changed.
+        exportable = restored.card.task == "images" and is_all_ours(restored.model)
+        if by_graph and graph is None and exportable:
             say("Converting the model for this CPU. Later runs start at once.")
             graph = _export(restored, digest, cached)
         if not graph:
             return Loaded(restored.card, TorchRuntime(restored.model, device, precision), restored)
     runtime = OnnxRuntime(graph)
     return Loaded(runtime.card, runtime)
-
-
-def _is_all_ours(restored: "Restored") -> bool:
-    """We could not tell when another package's code has changed."""
-    return all(type(part).__module__.startswith("mmsid.") for part in restored.model.children())
 
 
 def _code_version() -> str:

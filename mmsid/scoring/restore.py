@@ -45,11 +45,15 @@ def restore(path: Path) -> Restored:
         reason = error if isinstance(error, InputError) else f"its config is damaged ({error!r})"
         raise InputError(f"Cannot score with {path}: {str(reason).rstrip('.')}.") from error
     checkpoint.load_into(model)
-    if not all(type(part).__module__.startswith("mmsid.") for part in model.children()):
+    if not is_all_ours(model):
         _require_scores_of_a_test(model.eval(), card, path)
     # Thresholds hold only in the mode that they were fitted in.
     adapts = (checkpoint.meta.get("calibration") or {}).get("adaptation") != "none"
     return Restored(model.eval(), card, stored_attention(checkpoint.content) if adapts else {})
+
+
+def is_all_ours(model: nn.Module) -> bool:
+    return all(type(part).__module__.startswith("mmsid.") for part in model.children())
 
 
 def _require_scores_of_a_test(model: Any, card: Card, path: Path) -> None:

@@ -22,7 +22,8 @@ def test_it_equals_the_direct_convolutions(count, height, width):
         nn.Conv2d(64, 64, 3, padding=1, padding_mode="replicate"),
         nn.Conv2d(64, 64, 3, stride=2, padding=1),
     )
-    assert use_winograd(fast := copy.deepcopy(direct))
+    fast = copy.deepcopy(direct)
+    assert use_winograd(fast)
     assert ["forward" in vars(conv) for conv in fast] == [False, True, True, False, False]
     x = torch.randn(count, 3, height, width)
     torch.testing.assert_close(fast(x), direct(x), rtol=0, atol=1e-5)
