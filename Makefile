@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test gpu lint
+.PHONY: demo test bench gpu lint
 
 demo: .venv/installed
 	$(BIN)/mmsid demo
@@ -10,12 +10,13 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/python -m pytest
 
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
 gpu: .venv/installed-dev
 	$(BIN)/python -c 'import sys, torch; torch.cuda.is_available() or sys.exit("PyTorch finds no GPU.")'
 	$(BIN)/python -m pytest -m cuda
-	$(BIN)/python -m benchmarks.safe
-	$(BIN)/python -m benchmarks.fac --frames 50 --references 30 --rounds 3
-	$(BIN)/python -m benchmarks.detect steady
+	$(BIN)/python -m benchmarks steady step testing fac
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,101 +1,101 @@
-"""Adapting to one video and scoring it, beside the reference.
+"""ACMF: adapting to one video and scoring it, and MFR on a training batch."""
 
-Usage: ``python -m benchmarks.fac [--frames N] [--references N] [--size N] [--threads N]``.
-It uses a GPU where there is one. The paper's sizes are ``--frames 50 --references 30``, where
-the reference takes minutes and 11 GB.
-"""
-
-import argparse
-import time
-from collections.abc import Callable
+from collections.abc import Iterator
+from typing import Any
 
 import torch
-from mmengine.registry import MODELS, DefaultScope
-from torch import Tensor, nn
+from torch import Tensor
 
-from benchmarks.common import compare, hardware
-from mmsid.compat import skip_broken_multimodal
-from mmsid.engine import FAC
-from mmsid.engine.attention import reference_attention
+from benchmarks.inputs import Bench
+from benchmarks.reference import DEVICE, ON_GPU
+from benchmarks.table import Row
+from benchmarks.timing import Work, best, in_own_process
+from mmsid import get_model
 from mmsid.engine.hardware import reuse_freed_memory
-from mmsid.engine.references import STEPS, Reference
+from mmsid.ops.masking import random_cells
 from tests import plain
 
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+_WAYS: dict[str, tuple[dict[str, Any] | None, float | None]] = {
+    "`released`": ({}, 3 if ON_GPU else 2),
+    "`released`, `channels_last=True`": ({"channels_last": True}, 3 if ON_GPU else 2),
+    "`released`, `last_layers=True`": ({"last_layers": True}, 15),
+    "`paper`, which does less than the reference": (None, None),
+}
 
 
-def our_model(reference: nn.Module) -> nn.Module:
-    skip_broken_multimodal()
-    config = dict(
-        type="ImageClassifier",
-        data_preprocessor=dict(type="mmsid.MFRPreprocessor"),
-        backbone=dict(type="mmsid.Xception"),
-        head=dict(type="mmsid.SIDHead", in_channels=2048),
-    )
-    with DefaultScope.overwrite_default_scope("mmpretrain"):
-        model = MODELS.build(config)
-    model.backbone.load_state_dict(reference.state_dict(), strict=False)
-    model.head.fc.load_state_dict(reference.fc.state_dict())
-    return model.to(DEVICE).eval()
+def save_xception(bench: Bench) -> str:
+    """Seeded weights, as ACMF's authors save theirs."""
+    torch.save(plain.seed_weights(plain.xception()).state_dict(), path := bench.root / "acmf.pth")
+    return str(path)
 
 
-def scoring(fac: FAC, video: Tensor) -> Callable[[], float]:
-    def run() -> float:
-        with torch.no_grad(), fac.adapted(video) as adapted:
-            return sum(s.pred_logit for s in adapted.test_step({"inputs": video})) / len(video)
-
-    return run
+def _frames(count: int, side: int = 224) -> Tensor:
+    return torch.randint(256, (count, 3, side, side), dtype=torch.uint8)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, default=25, help="in the video")
-    parser.add_argument("--references", type=int, default=15, help="training frames a step")
-    parser.add_argument("--size", type=int, default=224)
-    parser.add_argument("--rounds", type=int, default=1)
-    parser.add_argument("--threads", type=int, default=torch.get_num_threads())
-    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
-    args = parser.parse_args()
-    torch.set_num_threads(args.threads)
+def _adapting(weights: str, frames: int, batch: int, side: int) -> Work:
+    """Both sides share a process, and so both gain from the runner's keeping of freed memory."""
+    from mmsid.engine import FAC
+    from mmsid.engine.attention import reference_attention
+    from mmsid.engine.references import STEPS, Reference
+
+    reuse_freed_memory()
     torch.backends.cudnn.allow_tf32 = False
-    reuse_freed_memory()  # As the runner does. The reference gains from it too.
     torch.manual_seed(0)
-    print(f"{hardware()}, {args.threads} threads, torch {torch.__version__}")
+    video, labels = _frames(frames, side), torch.arange(batch) % 2
+    references = [Reference(_frames(batch, side), labels) for _ in range(STEPS)]
+    trained, model = plain.seed_weights(plain.xception()).to(DEVICE), get_model(weights).to(DEVICE)
 
-    def frames(count: int) -> Tensor:
-        return torch.randint(256, (count, 3, args.size, args.size), dtype=torch.uint8)
-
-    video, labels = frames(args.frames), torch.arange(args.references) % 2
-    references = [Reference(frames(args.references), labels) for _ in range(STEPS)]
-    trained = plain.seed_weights(plain.xception()).to(DEVICE)
-    model = our_model(trained)
-
-    def reference() -> float:
+    def theirs() -> float:
         batches = [(x.to(DEVICE) / 255, y.to(DEVICE)) for x, y in references]
         return plain.adapt_and_score(trained, video.to(DEVICE) / 255, batches).diff().item()
 
-    start = time.perf_counter()
-    released = FAC.released(model, references)
-    print(f"The reference maps, once a test run: {time.perf_counter() - start:.1f} s")
-    stored = reference_attention(model, references[0].frames)
-    print(
-        f"A video of {args.frames} frames of {args.size}x{args.size}, "
-        f"with {STEPS} steps on {args.references} training frames:"
-    )
+    def ours(options: dict[str, Any] | None) -> Work:
+        if options is None:
+            adapter = FAC.paper(model, reference_attention(model, references[0].frames))
+        else:
+            adapter = FAC.released(model, references, **options)
+
+        def run() -> float:
+            with torch.no_grad(), adapter.adapted(video) as adapted:
+                return sum(sample.pred_logit for sample in adapted.test_step({"inputs": video}))
+
+        return run
+
+    contenders = {"reference": theirs} | {way: ours(options) for way, (options, _) in _WAYS.items()}
+    return lambda: best(contenders, rounds=3 if ON_GPU else 1)
+
+
+def fac(bench: Bench) -> Iterator[Row]:
+    """A GPU takes the paper's sizes, at which the reference needs 11 GB."""
+    frames, batch = (bench.count(count * (1 + ON_GPU), quick=2) for count in (25, 15))
+    times = in_own_process(_adapting, save_xception(bench), frames, batch, bench.count(224, 72))()
+    for way, (_, target) in _WAYS.items():
+        work = f"FAC {way}, each further video of {frames} frames"
+        yield Row(work, times[way], times["reference"], target)
+
+
+def _masking(count: int) -> Work:
+    from mmsid.models import MFRPreprocessor
+
+    reuse_freed_memory()
+    torch.set_num_threads(1)
+    images, ours = _frames(count), MFRPreprocessor()
+
+    def with_fft(image: Tensor) -> Tensor:
+        """Equations 1 to 5 of the paper."""
+        x, side = image / 255, image.shape[-1]
+        offsets = (torch.arange(side) - side // 2).abs()
+        is_high = torch.fft.ifftshift(torch.maximum(offsets[:, None], offsets) > ours.d)
+        high = torch.fft.ifft2(torch.fft.fft2(x) * is_high).real
+        return high * ~random_cells(len(x), (side, side), ours.cell_size, ours.r) + (x - high)
+
     contenders = {
-        "reference": reference,
-        "released": scoring(released, video),
-        "released, channels last": scoring(
-            FAC.released(model, references, channels_last=True), video
-        ),
-        "released, last layers": scoring(FAC.released(model, references, last_layers=True), video),
-        "paper": scoring(FAC.paper(model, stored), video),
-        "paper, last layers": scoring(FAC.paper(model, stored, last_layers=True), video),
+        "reference": lambda: [with_fft(image) for image in images.split(1)],
+        "ours": lambda: ours({"inputs": images}, training=True),
     }
-    compare(
-        contenders, args.rounds, clock=time.process_time if args.cpu_time else time.perf_counter
-    )
+    return lambda: best(contenders, rounds=5, items=count)
 
 
-if __name__ == "__main__":
-    main()
+def mfr(bench: Bench) -> Iterator[Row]:
+    yield Row("MFR, a frame, against a complex FFT", **in_own_process(_masking, bench.count(64))())

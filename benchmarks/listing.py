@@ -1,28 +1,19 @@
-"""Time and memory of listing a GenImage-like tree, beside ``os.walk`` into a list of dicts.
+"""Listing a tree like GenImage's, beside ``os.walk`` into a list of dicts. The files are empty."""
 
-    python -m benchmarks.listing [--files 1300000]
-
-The files are empty, in a temporary folder, and the system's folder cache is warm.
-"""
-
-import argparse
 import os
-import tempfile
-import time
 import tracemalloc
-from collections.abc import Callable, Sized
+from collections.abc import Iterator
 from pathlib import Path
 
-from mmengine.logging import MMLogger
-
-from benchmarks.common import processor
-from mmsid.datasets import SIDDataset
+from benchmarks.inputs import Bench
+from benchmarks.table import Row
+from benchmarks.timing import Work, best
 
 GENERATORS = 4
 NAMES = {"nature": "n01440764_{:06}.JPEG", "ai": "000_sdv5_{:06}.png"}
 
 
-def make_tree(root: Path, files: int) -> Path:
+def _make_tree(root: Path, files: int) -> Path:
     """Make the files, and return a manifest of them."""
     manifest = root / "manifest.csv"
     with manifest.open("w") as rows:
@@ -38,7 +29,7 @@ def make_tree(root: Path, files: int) -> Path:
     return manifest
 
 
-def plain(root: Path) -> list[dict[str, object]]:
+def _plain(root: Path) -> list[dict[str, object]]:
     return [
         {"img_path": os.path.join(folder, name), "gt_label": int(folder.endswith("ai"))}
         for folder, _, names in os.walk(root)
@@ -47,38 +38,27 @@ def plain(root: Path) -> list[dict[str, object]]:
     ]
 
 
-def measure(name: str, run: Callable[[], Sized]) -> None:
-    """Tracing slows a run, so time and memory come from separate ones."""
-    seconds = []
-    for _ in range(3):
-        start = time.perf_counter()
-        files = run()
-        seconds.append(time.perf_counter() - start)
-        del files
+def _memory(work: Work) -> str:
     tracemalloc.start()
-    files = run()
+    _files = work()
     kept, peak = (size / 1e6 for size in tracemalloc.get_traced_memory())
     tracemalloc.stop()
-    print(
-        f"  {name:<22} {len(files):,} files  {min(seconds):5.2f} s  "
-        f"{kept:4.0f} MB kept  {peak:4.0f} MB at most",
-        flush=True,
-    )
+    return f"keeps {kept:.0f} MB of a peak of {peak:.0f}"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, default=1_300_000)
-    files = parser.parse_args().files
+def listing(bench: Bench) -> Iterator[Row]:
+    from mmengine.logging import MMLogger
+
+    from mmsid.datasets import SIDDataset
+
     MMLogger.get_instance("listing", log_level="WARNING")
-    print(processor(), flush=True)
-    with tempfile.TemporaryDirectory() as folder:
-        root = Path(folder)
-        manifest = make_tree(root, files)
-        measure("os.walk, list of dicts", lambda: plain(root))
-        measure("SIDDataset, folders", lambda: SIDDataset(root, split="train"))
-        measure("SIDDataset, manifest", lambda: SIDDataset(manifest, split="train"))
-
-
-if __name__ == "__main__":
-    main()
+    manifest = _make_tree(root := bench.folder(), count := bench.count(1_300_000, quick=80))
+    ours = {
+        "folders": lambda: SIDDataset(root, split="train"),
+        "a manifest": lambda: SIDDataset(manifest, split="train"),
+    }
+    times = best(ours | {"walk": lambda: _plain(root)}, warm=False)
+    for source, work in ours.items():
+        title = f"`SIDDataset` listing {count:,} files from {source}"
+        theirs = times["walk"] if source == "folders" else None
+        yield Row(title, times[source], theirs, target=None, note=_memory(work))

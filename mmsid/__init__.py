@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from mmsid.apis.inferencer import SIDInferencer, get_model
     from mmsid.scoring.zoo import list_models
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["InputError", "SIDInferencer", "__version__", "config_path", "get_model", "list_models"]
 __getattr__ = on_first_use(
     __name__,

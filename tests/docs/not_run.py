@@ -1,6 +1,5 @@
 """The documented commands that no test can run, each with the reason and the nearest real check."""
 
-import importlib.util
 import re
 import subprocess
 import tomllib
@@ -51,10 +50,14 @@ def pre_commit(verb):
     assert (CHECKOUT / ".pre-commit-config.yaml").is_file()
 
 
-def benchmark(module, *_):
-    """They take minutes, and have their own tests. The module must exist."""
-    if module not in ("benchmarks.", "benchmarks.NAME"):
-        assert importlib.util.find_spec(module), module
+def benchmark(*words):
+    """They take minutes, and have their own tests. The parts and options must exist."""
+    from benchmarks.__main__ import parse
+
+    try:
+        parse(words)
+    except SystemExit:
+        raise AssertionError(f"The benchmarks do not take {words}.") from None
 
 
 PROGRAMS = {

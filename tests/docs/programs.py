@@ -59,8 +59,8 @@ class Programs:
                 return self.python(*rest)
             case ["-m", "mmsid" | "pytest" | "pip" as name, *rest]:
                 return self(name, *rest)
-            case ["-m", module, *rest] if module.startswith("benchmarks."):
-                return not_run.benchmark(module, *rest)
+            case ["-m", "benchmarks", *rest]:
+                return not_run.benchmark(*rest)
             case ["tools/launch.py", ranks, *rest] if ranks.isdecimal():
                 return self.python(*rest)
             case ["tools/train.py" | "tools/test.py" as script, *rest] if rest:

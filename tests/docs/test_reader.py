@@ -40,7 +40,7 @@ def test_every_form_of_a_command_is_found():
         ("```console\n$ mmsid models\n```", "Nothing runs the console"),
         ("`make nothing`", "non-zero exit status"),
         ("`pip install '.[nothing]'`", "nothing"),
-        ("`python -m benchmarks.nothing`", "nothing"),
+        ("`python -m benchmarks nothing`", "nothing"),
         ("```python\nimport mmsid\n\nmmsid.nothing()\n```", "no attribute 'nothing'"),
         ("```python\npipeline = [dict(type='mmsid.RandomFlip', prob=2)]\n```", "prob"),
         ("```python\nunknown = dict(type='mmsid.RandomFlip')\n```", "unknown"),
