@@ -24,10 +24,10 @@ def start(bench: Bench) -> Iterator[Row]:
     for command in ("--help", "models"):
         yield Row(f"`mmsid {command}`", best({"": mmsid(command)}, rounds=5)[""], limit=0.3)
     file = next(bench.images(WEB, 1).glob("*/*"))
-    yield Row("`mmsid detect one.jpg`, the first run", **watched("detect", file))
+    yield Row("`mmsid detect photo.jpg`, the first run", **watched("detect", file))
     imports = Process("-c", "import torch, torchvision")
     times = best({"ours": mmsid("detect", file), "reference": imports}, rounds=3)
-    yield Row("`mmsid detect one.jpg`, against importing torch and torchvision", **times)
+    yield Row("`mmsid detect photo.jpg`, against importing torch and torchvision", **times)
 
 
 def reference_process(bench: Bench, folder: Path) -> Process:
