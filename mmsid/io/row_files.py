@@ -89,7 +89,7 @@ class RowWriter:
             raise ValueError
 
     def _put(self, content: bytes) -> None:
-        with writing(self.file.name):
+        with writing(getattr(self.file, "name", "the rows")):
             self.file.write(content)
             self.file.flush()
 
