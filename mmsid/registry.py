@@ -4,14 +4,19 @@ import mmengine.registry as root
 from mmengine.registry import Registry
 
 
-def _child(parent: Registry, location: str) -> Registry:
-    return Registry(parent.name, parent=parent, scope="mmsid", locations=[location])
+def _child(parent: Registry, *locations: str) -> Registry:
+    return Registry(parent.name, parent=parent, scope="mmsid", locations=list(locations))
 
 
 TRANSFORMS = _child(root.TRANSFORMS, "mmsid.datasets.transforms")
-DATASETS = _child(root.DATASETS, "mmsid.datasets.registered")
-DATA_SAMPLERS = _child(root.DATA_SAMPLERS, "mmsid.datasets.registered")
-FUNCTIONS = _child(root.FUNCTIONS, "mmsid.datasets.registered")
+DATASETS = _child(
+    root.DATASETS,
+    "mmsid.datasets.dataset",
+    "mmsid.datasets.paired",
+    "mmsid.datasets.videos.dataset",
+)
+DATA_SAMPLERS = _child(root.DATA_SAMPLERS, "mmsid.datasets.sampler")
+FUNCTIONS = _child(root.FUNCTIONS, "mmsid.datasets.batching")
 MODELS = _child(root.MODELS, "mmsid.models")
 TASK_UTILS = _child(root.TASK_UTILS, "mmsid.faces.registered")
 METRICS = _child(root.METRICS, "mmsid.evaluation.sid_metric")

@@ -8,14 +8,11 @@ from typing import TYPE_CHECKING
 from mmsid.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from mmsid.datasets.registered import (
-        BalancedSampler,
-        FaceVideoDataset,
-        PairedDataset,
-        SIDDataset,
-        SIDSampler,
-        collate,
-    )
+    from mmsid.datasets.batching import collate
+    from mmsid.datasets.dataset import SIDDataset
+    from mmsid.datasets.paired import PairedDataset
+    from mmsid.datasets.sampler import BalancedSampler, SIDSampler
+    from mmsid.datasets.videos.dataset import FaceVideoDataset
 
 __all__ = [
     "BalancedSampler",
@@ -25,4 +22,14 @@ __all__ = [
     "SIDSampler",
     "collate",
 ]
-__getattr__ = on_first_use(__name__, dict.fromkeys(__all__, "registered"))
+__getattr__ = on_first_use(
+    __name__,
+    {
+        "BalancedSampler": "sampler",
+        "FaceVideoDataset": "videos.dataset",
+        "PairedDataset": "paired",
+        "SIDDataset": "dataset",
+        "SIDSampler": "sampler",
+        "collate": "batching",
+    },
+)

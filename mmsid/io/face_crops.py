@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mmsid.errors import InputError, require
-from mmsid.io.atomic import write_atomically
+from mmsid.io.atomic import write_atomically, writing
 from mmsid.io.predictions import csv_line, inert
 
 FORMAT = 1
@@ -119,15 +119,13 @@ def write_video(folder: Path, record: Record, pngs: Iterable[bytes] = ()) -> Non
 
     A kill at any moment leaves the folder either as it was, without a record, or complete.
     """
-    try:
+    with writing(f"in {folder}"):
         folder.mkdir(parents=True, exist_ok=True)
         (folder / RECORD).unlink(missing_ok=True)
         for name in filter(_LEFTOVER.fullmatch, os.listdir(folder)):
             (folder / name).unlink()
         for crop, png in zip(record.crops(), pngs, strict=True):
             (folder / crop_name(*crop)).write_bytes(png)
-    except OSError as error:
-        raise InputError(f"Cannot write in {folder}: {error.strerror}.") from error
     write_atomically(folder / RECORD, json.dumps(_as_json(record)).encode())
 
 
