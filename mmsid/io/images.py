@@ -131,6 +131,10 @@ def decode(source: Source, middle: tuple[int, int] | None = None, upright: bool 
 def looks_like_image(path: str) -> bool:
     """Whether a file starts as an image does. Not TIFF: a camera's raw files start alike."""
     try:
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                if file.read(8) == png.SIGNATURE:  # Opening it would read and check all of it.
+                    return True
         with our_limits(), _opened(path) as (image, _):
             return image.format != "TIFF"
     except Exception as error:

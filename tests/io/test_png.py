@@ -12,6 +12,7 @@ from PIL import Image
 from mmsid.errors import ImageError
 from mmsid.io import png
 from mmsid.io.images import decode
+from mmsid.io.inputs import Inputs
 from mmsid.ops.crop import center_crop
 
 
@@ -68,6 +69,11 @@ def test_an_interlaced_file_is_read(photo):
     data = png.SIGNATURE + header + chunk(b"IDAT", stream) + chunk(b"IEND", b"")
     np.testing.assert_array_equal(decode(data)[0], img)
     check(data, (16, 16))
+
+
+def test_a_cut_file_with_no_extension_is_still_an_input(tmp_path):
+    (tmp_path / "upload").write_bytes(from_rows(random_rows(200, 200), 200, 200)[:5000])
+    assert list(Inputs([str(tmp_path)])) == [str(tmp_path / "upload")]
 
 
 def test_damage_below_the_middle_is_still_refused():
