@@ -111,7 +111,8 @@ def test_scores_mean_maps_and_their_overlap_are_the_references(
 
 def test_a_crop_needs_no_detector_and_has_the_references_map(xception, tmp_path):
     network, attender, said = xception
-    folder = video_trees.crops(tmp_path / "clip", size=224, margin=0.3)
+    # The last four parts seed the noise, so none of them may be pytest's numbered folder.
+    folder = video_trees.crops(tmp_path / "faces/test/real/clip", size=224, margin=0.3)
     for crop in sorted(folder.glob("*.png")):
         look = attender(str(crop))
     frames = torch.from_numpy(np.array(Image.open(crop))).permute(2, 0, 1)[None] / 255
